@@ -1,0 +1,123 @@
+// The blocked layout: all the bits of a key lie in one page, eight of them in one cache line of each section.
+// It takes up to 1.12 times the textbook's room, for one cache miss a section in place of one a bit.
+//
+//   filter = pages × page        page = sections × section        section = blocks × block
+//   block  = 8 rows of 8 bytes; a key sets one of the 64 bits in each column
+//
+// The top 36 bits of the hash choose the page. The hash is also the first section's state: the low 28 bits of a state
+// choose the block, a remix of it the eight bits, and another remix is the next section's state.
+
+export const BLOCK_BYTES: u32 = 64;
+
+// Odd constants with well-mixed bits: 2^64 over the golden ratio, and the first multiplier of SplitMix64.
+const BITS_MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
+const STATE_MULTIPLIER: u64 = 0xbf58476d1ce4e5b9;
+
+export function sectionsOf(params: usize): u32 {
+  return load<u32>(params, 4);
+}
+
+export function blocksOf(params: usize): u32 {
+  return load<u32>(params, 8);
+}
+
+export function pagesOf(params: usize): u32 {
+  return load<u32>(params, 12);
+}
+
+export function choosePage(hash: u64, pages: u32): u32 {
+  return u32(((hash >> 28) * pages) >> 36);
+}
+
+export function chooseBlock(state: u64, blocks: u32): u32 {
+  return u32(((state & 0xfffffff) * blocks) >> 28);
+}
+
+export function nextState(state: u64): u64 {
+  return rotl<u64>(state * STATE_MULTIPLIER, 28);
+}
+
+/** One byte for each column, in both halves: bits 3 to 5 choose the row, and bits 0 to 2 the bit of that byte. */
+export function chooseBits(state: u64): v128 {
+  const product = state * BITS_MULTIPLIER;
+  return i64x2.splat(product ^ (product >> 32));
+}
+
+/** The key's bits in rows `row` and `row + 1` of its block. */
+export function rowPairMask(choices: v128, row: u64): v128 {
+  const bits = i8x16.swizzle(i64x2(0x8040201008040201, 0), v128.and(choices, i8x16.splat(7)));
+  const rows = i64x2(row * 0x0808080808080808, (row + 1) * 0x0808080808080808);
+  return v128.and(bits, i8x16.eq(v128.and(choices, i8x16.splat(0x38)), rows));
+}
+
+/** The key's bits that a block lacks, folded into one vector. With `write`, also sets them. */
+export function probeBlock(block: usize, state: u64, write: bool): v128 {
+  const choices = inline.always(chooseBits(state));
+  const mask0 = inline.always(rowPairMask(choices, 0));
+  const mask1 = inline.always(rowPairMask(choices, 2));
+  const mask2 = inline.always(rowPairMask(choices, 4));
+  const mask3 = inline.always(rowPairMask(choices, 6));
+  const rows0 = v128.load(block);
+  const rows1 = v128.load(block, 16);
+  const rows2 = v128.load(block, 32);
+  const rows3 = v128.load(block, 48);
+  if (write) {
+    v128.store(block, v128.or(rows0, mask0));
+    v128.store(block, v128.or(rows1, mask1), 16);
+    v128.store(block, v128.or(rows2, mask2), 32);
+    v128.store(block, v128.or(rows3, mask3), 48);
+  }
+  return v128.or(
+    v128.or(v128.andnot(mask0, rows0), v128.andnot(mask1, rows1)),
+    v128.or(v128.andnot(mask2, rows2), v128.andnot(mask3, rows3)),
+  );
+}
+
+/** Whether a key was absent. With `write`, also adds it. */
+export function probeBlocked(bits: usize, sections: u32, blocks: u32, pages: u32, hash: u64, write: bool): bool {
+  const sectionBytes = blocks * BLOCK_BYTES;
+  let section = bits + inline.always(choosePage(hash, pages)) * (sections * sectionBytes);
+  let missing = i64x2.splat(0);
+  while (true) {
+    const block = section + inline.always(chooseBlock(hash, blocks)) * BLOCK_BYTES;
+    missing = v128.or(missing, inline.always(probeBlock(block, hash, write)));
+    if (!--sections) return v128.any_true(missing);
+    section += sectionBytes;
+    hash = inline.always(nextState(hash));
+  }
+}
+
+/**
+ * Reads a byte of every block that the hashes up to `end` will meet. Wasm has no prefetch, but so short a loop keeps
+ * many cache misses in flight. The caller must store the result, or the loads could be optimised away.
+ */
+export function loadAhead(params: usize, bits: usize, hashes: usize, end: usize): u32 {
+  const sections = sectionsOf(params);
+  const blocks = blocksOf(params);
+  const pages = pagesOf(params);
+  const pageBlocks = sections * blocks;
+  let sum: u32 = 0;
+  for (; hashes < end; hashes += 8) {
+    let state = load<u64>(hashes);
+    let section = inline.always(choosePage(state, pages)) * pageBlocks;
+    for (let left = sections; ; section += blocks) {
+      sum += load<u8>(bits + (section + inline.always(chooseBlock(state, blocks))) * BLOCK_BYTES);
+      if (!--left) break;
+      state = inline.always(nextState(state));
+    }
+  }
+  return sum;
+}
+
+/** Writes the byte offset of each of a key's blocks as a double and, if `masks` is not 0, its 64 bytes of bits. */
+export function locateBlocked(params: usize, hash: u64, offsets: usize, masks: usize): void {
+  const sections = sectionsOf(params);
+  const blocks = blocksOf(params);
+  const firstSection = u64(choosePage(hash, pagesOf(params))) * sections;
+  for (let section: u32 = 0; section < sections; section++) {
+    const block = (firstSection + section) * blocks + chooseBlock(hash, blocks);
+    store<f64>(offsets + section * 8, f64(i64(block * BLOCK_BYTES)));
+    if (masks) probeBlock(masks + section * BLOCK_BYTES, hash, true);
+    hash = nextState(hash);
+  }
+}

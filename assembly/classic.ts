@@ -1,0 +1,50 @@
+// The classic layout: a key sets `hashes` bits anywhere in the filter.
+
+export function hashesOf(params: usize): u32 {
+  return load<u32>(params, 4);
+}
+
+export function bitCountOf(params: usize): u64 {
+  return load<u64>(params, 8);
+}
+
+function multiplyHigh(a: u64, b: u64): u64 {
+  const low = (a >> 32) * u32(b) + ((u64(u32(a)) * u32(b)) >> 32);
+  const middle = u64(u32(a)) * (b >> 32) + u32(low);
+  return (a >> 32) * (b >> 32) + (low >> 32) + (middle >> 32);
+}
+
+/** Double hashing, then a remix: without one, keys of a small filter share runs of positions and it misses its rate. */
+export function choosePosition(hash: u64, index: u32, bitCount: u64): u64 {
+  let mixed = hash + (rotl<u64>(hash, 32) | 1) * index;
+  // The multipliers of SplitMix64.
+  mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
+  mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
+  return inline.always(multiplyHigh(mixed, bitCount));
+}
+
+/** Whether a key was absent. With `write`, also adds it. */
+export function probeClassic(params: usize, bits: usize, hash: u64, write: bool): bool {
+  const hashes = hashesOf(params);
+  const bitCount = bitCountOf(params);
+  let missing: u32 = 0;
+  for (let index: u32 = 0; index < hashes; index++) {
+    const position = inline.always(choosePosition(hash, index, bitCount));
+    const at = bits + usize(position >> 3);
+    const byte = u32(load<u8>(at));
+    const mask = u32(1) << (u32(position) & 7);
+    missing |= mask & ~byte;
+    if (write) store<u8>(at, byte | mask);
+    else if (missing) break;
+  }
+  return missing !== 0;
+}
+
+/** Writes the offset of each of a key's bytes as a double and, if `masks` is not 0, its bit in that byte. */
+export function locateClassic(params: usize, hash: u64, offsets: usize, masks: usize): void {
+  for (let index: u32 = 0; index < hashesOf(params); index++) {
+    const position = choosePosition(hash, index, bitCountOf(params));
+    store<f64>(offsets + index * 8, f64(i64(position >> 3)));
+    if (masks) store<u8>(masks + index, u32(1) << (u32(position) & 7));
+  }
+}

@@ -1,0 +1,65 @@
+// From staged keys to one 64-bit hash each. A key is the bytes from `starts[i]` up to `ends[i]` of `text`.
+
+import { xxh64 } from "./xxh64";
+
+export const IGNORE_ASCII_CASE: u32 = 1;
+export const TRIM: u32 = 2;
+
+const LENGTH_CLASSES: u32 = 128;
+// With fewer keys, walking the classes costs more than it saves.
+const CHAINED_KEYS: u32 = 64;
+
+function isAsciiSpace(byte: u32): bool {
+  return byte === 32 || byte - 9 < 5;
+}
+
+/** Hashes one key as the filter's flags ask. Folds case in place, and may do so up to 15 bytes past `end`. */
+export function hashKey(start: usize, end: usize, seed: u32, flags: u32): u64 {
+  if (flags & TRIM) {
+    while (start < end && inline.always(isAsciiSpace(load<u8>(start)))) start++;
+    while (start < end && inline.always(isAsciiSpace(load<u8>(end - 1)))) end--;
+  }
+  if (flags & IGNORE_ASCII_CASE) {
+    for (let at = start; at < end; at += 16) {
+      const bytes = v128.load(at);
+      const isUpper = i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(65)), i8x16.splat(26));
+      v128.store(at, v128.or(bytes, v128.and(isUpper, i8x16.splat(32))));
+    }
+  }
+  return xxh64(start, u32(end - start), seed);
+}
+
+/** `work` needs 512 bytes, and 4 more for each key. */
+export function hashKeys(
+  text: usize,
+  starts: usize,
+  ends: usize,
+  count: u32,
+  seed: u32,
+  flags: u32,
+  hashes: usize,
+  work: usize,
+): void {
+  if (count < CHAINED_KEYS) {
+    for (let key: u32 = 0; key < count * 4; key += 4) {
+      store<u64>(hashes + key * 2, hashKey(text + load<u32>(starts + key), text + load<u32>(ends + key), seed, flags));
+    }
+    return;
+  }
+  // Keys are chained by length and hashed a chain at a time, so that the branches of XXH64 are predicted.
+  const links = work + LENGTH_CLASSES * 4;
+  memory.fill(work, 0xff, LENGTH_CLASSES * 4);
+  for (let key: u32 = 0; key < count * 4; key += 4) {
+    const head = work + ((load<u32>(ends + key) - load<u32>(starts + key)) % LENGTH_CLASSES) * 4;
+    store<u32>(links + key, load<u32>(head));
+    store<u32>(head, key);
+  }
+  for (let head = work; head < links; head += 4) {
+    for (let key = load<i32>(head); key >= 0; key = load<i32>(links + key)) {
+      const start = text + load<u32>(starts + key);
+      const end = text + load<u32>(ends + key);
+      const hash = flags ? hashKey(start, end, seed, flags) : inline.always(xxh64(start, u32(end - start), seed));
+      store<u64>(hashes + key * 2, hash);
+    }
+  }
+}

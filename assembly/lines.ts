@@ -1,0 +1,55 @@
+// Finds the lines of UTF-8 text.
+
+const LF: i8 = 10;
+const CR: i8 = 13;
+const BOM: u32 = 0xbfbbef;
+
+function breaksIn16(at: usize): u64 {
+  const bytes = v128.load(at);
+  return u64(u32(i8x16.bitmask(v128.or(i8x16.eq(bytes, i8x16.splat(LF)), i8x16.eq(bytes, i8x16.splat(CR))))));
+}
+
+/**
+ * Writes where up to `limit` lines start and end in `text`, from offset `from`, and returns their count. Empty lines
+ * and BOMs at the start of a line are left out. The byte before `length` must be a line break, and 64 bytes after it
+ * are overwritten. `starts[count]` is where to go on.
+ */
+export function splitLines(text: usize, from: u32, length: u32, starts: usize, ends: usize, limit: u32): u32 {
+  memory.fill(text + length, 0, 64);
+
+  let found = ends;
+  const full = ends + (limit - 64) * 4;
+  for (let at = from; at < length && found <= full; at += 64) {
+    const block = text + at;
+    let breaks =
+      inline.always(breaksIn16(block)) |
+      (inline.always(breaksIn16(block + 16)) << 16) |
+      (inline.always(breaksIn16(block + 32)) << 32) |
+      (inline.always(breaksIn16(block + 48)) << 48);
+    let next = found;
+    found += u32(popcnt(breaks)) * 4;
+    // Writing three positions whether or not they exist spares a mispredicted branch on most lines.
+    do {
+      store<u32>(next, at + u32(ctz(breaks)));
+      breaks &= breaks - 1;
+      store<u32>(next, at + u32(ctz(breaks)), 4);
+      breaks &= breaks - 1;
+      store<u32>(next, at + u32(ctz(breaks)), 8);
+      breaks &= breaks - 1;
+      next += 12;
+    } while (breaks);
+  }
+
+  let kept: u32 = 0;
+  let start = from;
+  for (let next = ends; next < found; next += 4) {
+    const end = load<u32>(next);
+    while ((load<u32>(text + start) & 0xffffff) === BOM) start += 3;
+    store<u32>(starts + kept, start);
+    store<u32>(ends + kept, end);
+    kept += u32(start < end) * 4;
+    start = end + 1;
+  }
+  store<u32>(starts + kept, start);
+  return kept / 4;
+}

@@ -1,0 +1,50 @@
+// Checksums of a file's header and pages. docs/format.md specifies them.
+
+import { xxh64 } from "./xxh64";
+
+export function checksum(at: usize, length: u32): u64 {
+  return xxh64(at, length, 0);
+}
+
+/**
+ * Copies `length` bytes of bits to `file`, with a checksum after each page; the last page may be short. Folds the
+ * pages into `digest`, which after all of a filter's pages is its content id.
+ */
+export function sealPages(
+  bits: usize,
+  length: u32,
+  pageBytes: u32,
+  firstPage: f64,
+  contentId: u64,
+  digest: u64,
+  file: usize,
+): u64 {
+  for (let page = u64(firstPage); length; page++) {
+    const bytes = min(length, pageBytes);
+    const pageHash = xxh64(bits, bytes, page);
+    memory.copy(file, bits, bytes);
+    store<u64>(file + bytes, pageHash);
+    digest = xxh64(file + bytes, 8, digest);
+    store<u64>(file + bytes, pageHash ^ contentId);
+    bits += bytes;
+    file += bytes + 8;
+    length -= bytes;
+  }
+  return digest;
+}
+
+/**
+ * Verifies the pages that hold `length` bytes of bits and copies the bits out; `bits` may be `file`. Returns the
+ * index among them of the first damaged page, or -1.
+ */
+export function openPages(file: usize, length: u32, pageBytes: u32, firstPage: f64, contentId: u64, bits: usize): i32 {
+  for (let index = 0; length; index++) {
+    const bytes = min(length, pageBytes);
+    if (load<u64>(file + bytes) !== (xxh64(file, bytes, u64(firstPage) + index) ^ contentId)) return index;
+    memory.copy(bits, file, bytes);
+    bits += bytes;
+    file += bytes + 8;
+    length -= bytes;
+  }
+  return -1;
+}

@@ -1,0 +1,39 @@
+// Compiles each assembly/modules/NAME.ts to build/NAME.wasm. A name that starts with "shared" imports a shared memory.
+
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import { isStale } from "./stale.mjs";
+
+const DATA_SECTION = 11;
+
+/** Modules share memories, and every instantiation would write static data over what is there. */
+function hasStaticData(/** @type {Uint8Array} */ binary) {
+  for (let at = 8; at < binary.length; ) {
+    if (binary[at++] === DATA_SECTION) return true;
+    let size = 0;
+    for (let shift = 0, more = true; more; shift += 7) {
+      size |= (binary[at] & 0x7f) << shift;
+      more = binary[at++] >= 0x80;
+    }
+    at += size;
+  }
+  return false;
+}
+
+export async function buildWasm() {
+  for (const file of readdirSync("assembly/modules")) {
+    const name = basename(file, ".ts");
+    const output = `build/${name}.wasm`;
+    if (!isStale(output, ["assembly", "asconfig.json"])) continue;
+    const { default: asc } = await import("assemblyscript/asc");
+    const target = name.startsWith("shared") ? "shared" : "release";
+    const { error } = await asc.main([`assembly/modules/${file}`, "--target", target, "--outFile", output], {
+      stderr: process.stderr,
+    });
+    if (error) throw error;
+    if (hasStaticData(readFileSync(output))) {
+      rmSync(output);
+      throw new Error(`${file} has static data, which kernels must not`);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+// The two ways in which a .wasm import reaches a runtime.
+
+import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+
+/** @returns {string} */
+export function inlinedWasm(/** @type {string} */ path) {
+  return `export default "${readFileSync(path).toString("base64")}";`;
+}
+
+/** As base64, compiled on first use. @type {import("esbuild").Plugin} */
+export const inlineWasm = {
+  name: "inline-wasm",
+  setup(build) {
+    build.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({ contents: inlinedWasm(path) }));
+  },
+};
+
+/** As a file beside the code, for runtimes that refuse to compile bytes. @returns {import("esbuild").Plugin} */
+export function importWasm(/** @type {string} */ outDir, /** @type {string} */ suffix) {
+  return {
+    name: "import-wasm",
+    setup(build) {
+      build.onResolve({ filter: /\.wasm$/ }, ({ path, resolveDir }) => {
+        mkdirSync(outDir, { recursive: true });
+        copyFileSync(join(resolveDir, path), join(outDir, basename(path)));
+        return { path: `./${basename(path)}${suffix}`, external: true, sideEffects: false };
+      });
+    },
+  };
+}

@@ -1,0 +1,65 @@
+// Checks of arguments: a TypeError for the wrong kind of value, a RangeError for a wrong value, showing what arrived.
+
+/** The built-in type's name. Unlike `instanceof`, it also knows values from another realm, as under Jest. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+export function isBytes(value: unknown): value is Uint8Array {
+  return value instanceof Uint8Array || tagOf(value) === "Uint8Array";
+}
+
+export function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}...` : value);
+  if (typeof value === "bigint") return `${value}n`;
+  return Object(value) === value ? `[${tagOf(value)}]` : String(value);
+}
+
+export function wrongType(name: string, expected: string, value: unknown): TypeError {
+  return new TypeError(`${name} must be ${expected}, got ${show(value)}`);
+}
+
+export function checkNumber(name: string, value: unknown, expected: string, holds: (value: number) => boolean): number {
+  if (typeof value !== "number") throw wrongType(name, expected, value);
+  if (!holds(value)) throw new RangeError(`${name} must be ${expected}, got ${value}`);
+  return value;
+}
+
+export function checkInteger(name: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
+  return checkNumber(name, value, `an integer from ${min} to ${max}`, (n) => n % 1 === 0 && n >= min && n <= max);
+}
+
+/** A count of keys, rounded up to at least 1. */
+export function checkCapacity(name: string, value: unknown): number {
+  const count = checkNumber(name, value, "a number from 0 to 2^53", (n) => n >= 0 && n < 2 ** 53);
+  return Math.max(1, Math.ceil(count));
+}
+
+export function checkErrorRate(value: unknown = 0.01): number {
+  return checkNumber("errorRate", value, "a number above 0 and below 1", (rate) => rate > 0 && rate < 1);
+}
+
+export function checkFlag(name: string, value: unknown = false): boolean {
+  if (typeof value !== "boolean") throw wrongType(name, "true or false", value);
+  return value;
+}
+
+export function checkObject<T>(name: string, value: T): T {
+  if (tagOf(value) !== "Object") throw wrongType(name, "an object", value);
+  return value;
+}
+
+export function checkBytes(name: string, value: unknown): Uint8Array {
+  if (!isBytes(value)) throw wrongType(name, "a Uint8Array", value);
+  return value;
+}
+
+/** A view of a file's contents, which may come as either type. */
+export function checkFileBytes(value: unknown): Uint8Array {
+  return tagOf(value).endsWith("ArrayBuffer") ? new Uint8Array(value as ArrayBuffer) : checkBytes("bytes", value);
+}
+
+export function checkCallback<T>(name: string, value: T): T {
+  if (value !== undefined && typeof value !== "function") throw wrongType(name, "a function", value);
+  return value;
+}

@@ -1,0 +1,39 @@
+/** Why a `FilterError` was thrown. A code never changes its meaning. */
+export type FilterErrorCode =
+  | "CORRUPT"
+  | "UNSUPPORTED_VERSION"
+  | "INCOMPATIBLE"
+  | "CHANGED"
+  | "TOO_LARGE"
+  | "OUT_OF_MEMORY"
+  | "LINE_TOO_LONG"
+  | "UNSUPPORTED_ENCODING"
+  // Threads
+  | "WORKER_FAILED"
+  // Remote files
+  | "NOT_FOUND"
+  | "FORBIDDEN"
+  | "UNAVAILABLE"
+  | "TIMEOUT"
+  | "RANGE_UNSUPPORTED"
+  | "BAD_RESPONSE"
+  | "TOO_MANY_REQUESTS"
+  | "CLOSED"
+  // Redis
+  | "SHARD_LOST"
+  | "UNCERTAIN";
+
+/** Any failure that is neither a wrong argument (`TypeError`, `RangeError`) nor the system's own error. */
+export class FilterError extends Error {
+  override readonly name = "FilterError";
+  declare readonly code: FilterErrorCode;
+
+  constructor(code: FilterErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function corrupt(reason: string): FilterError {
+  return new FilterError("CORRUPT", `Damaged filter: ${reason}`);
+}

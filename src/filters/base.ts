@@ -1,0 +1,77 @@
+import { copyMetadata, encodeMetadata, type Metadata } from "../format/metadata.js";
+import { type Contents, writeBytes } from "../format/write.js";
+import { settle } from "../kernel/workspace.js";
+import { type Hashing, hashingOf, hashKey, hashStaged, IGNORE_ASCII_CASE, TRIM } from "../staging/hashing.js";
+import { countKeys, stageKeys } from "../staging/keys.js";
+import type { Filter, FilterKind, FilterOptions, FilterStats, JsonValue, Key, Keys } from "../types.js";
+import { Answers } from "./answers.js";
+
+/** The options that a saved header stands for. */
+export function optionsOf({ seed, flags }: Hashing, metadata: Metadata): Required<FilterOptions> {
+  return { seed, ignoreAsciiCase: (flags & IGNORE_ASCII_CASE) > 0, trim: (flags & TRIM) > 0, metadata };
+}
+
+/** What all kinds share: options, staging, hashing and the file. A kind says what to do with a batch of hashes. */
+export abstract class BaseFilter implements Filter {
+  abstract readonly kind: FilterKind;
+  readonly seed: number;
+  readonly ignoreAsciiCase: boolean;
+  readonly trim: boolean;
+  /** @internal */
+  readonly flags: number;
+  private ownMetadata: Record<string, JsonValue>;
+
+  constructor(options: FilterOptions) {
+    ({ seed: this.seed, flags: this.flags } = hashingOf(options));
+    this.ignoreAsciiCase = options.ignoreAsciiCase ?? false;
+    this.trim = options.trim ?? false;
+    this.ownMetadata = copyMetadata(options.metadata);
+  }
+
+  get metadata(): Record<string, JsonValue> {
+    return this.ownMetadata;
+  }
+
+  set metadata(metadata: Record<string, JsonValue>) {
+    encodeMetadata(metadata);
+    this.ownMetadata = metadata;
+  }
+
+  has(key: Key): boolean {
+    this.prepare();
+    hashKey(this, key);
+    return this.testBatch(1) > 0;
+  }
+
+  hasMany(keys: Keys, out?: Uint8Array): Uint8Array {
+    const answers = new Answers("out", out, countKeys(keys));
+    this.prepare();
+    stageKeys(keys, (count, starts) => {
+      hashStaged(this, count, starts);
+      answers.record(count, () => this.testBatch(count));
+    });
+    return answers.finish();
+  }
+
+  abstract stats(): FilterStats;
+
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return writeBytes(this.contents());
+  }
+
+  /** @internal The file as of now. The metadata is copied first, so a resume position never runs ahead of the bits. */
+  contents(): Contents {
+    settle();
+    const metadata = encodeMetadata(this.ownMetadata);
+    return { kind: this.kind, seed: this.seed, flags: this.flags, metadata, ...this.parts() };
+  }
+
+  /** @internal Runs before a call stages its keys: the place for user code, such as a clock. */
+  prepare(): void {}
+
+  /** @internal Fills RESULTS for the `count` hashes at HASHES, and returns how many may be present. */
+  abstract testBatch(count: number): number;
+
+  /** @internal */
+  protected abstract parts(): Pick<Contents, "description" | "stores">;
+}

@@ -1,0 +1,192 @@
+import { checkObject, wrongType } from "../arguments.js";
+import { FilterError } from "../errors.js";
+import { describeBloom, encodeBloom } from "../format/descriptions/bloom.js";
+import { type Described, type Loaded, readBytes } from "../format/read.js";
+import type { Contents } from "../format/write.js";
+import { BITS, KEY, PARAMS } from "../kernel/addresses.js";
+import type { Core } from "../kernel/core.js";
+import { settle } from "../kernel/workspace.js";
+import { bloomLayout } from "../layouts/bloom.js";
+import { estimate, isOverCapacity } from "../sizing/estimate.js";
+import { bitsOf, hashesOf } from "../sizing/geometry.js";
+import { type BloomShape, shapeFor, textbookShape } from "../sizing/size.js";
+import { HashList, stageHashes } from "../staging/hashing.js";
+import { textOrBytes, writeShortKey } from "../staging/key.js";
+import { countKeys, stageKeys } from "../staging/keys.js";
+import { checkFits, copyStore, createStore, emptied } from "../stores/create.js";
+import type { Store } from "../stores/store.js";
+import type { FilterOptions, FilterStats, Key, Keys, Sizing } from "../types.js";
+import { optionsOf } from "./base.js";
+import { BaseWritableFilter } from "./writable.js";
+
+/** Either what the filter must hold, or the textbook filter's `bits` and `hashes`. */
+export type BloomFilterOptions = FilterOptions & (Sizing | { bits: number; hashes: number });
+
+/** How full a plain Bloom filter is, and how it is built. */
+export interface BloomFilterStats extends FilterStats {
+  layout: "blocked" | "classic";
+  bits: number;
+  /** The bits that each key sets. */
+  hashes: number;
+  /** The share of the bits that are set: about a half at capacity. */
+  fill: number;
+}
+
+/** @internal */
+export function shapeOf(options: BloomFilterOptions): BloomShape {
+  const given: Partial<Sizing & { bits: number; hashes: number }> = checkObject("options", options);
+  if (given.bits === undefined && given.hashes === undefined) return shapeFor(options as Sizing);
+  if ((given.capacity ?? given.errorRate) !== undefined || (given.layout ?? "classic") !== "classic") {
+    throw new TypeError("Give either bits and hashes, or capacity with errorRate and layout");
+  }
+  return textbookShape(given.bits, given.hashes);
+}
+
+/** A Bloom filter of fixed size. Past its capacity it keeps accepting keys, at a rising rate. */
+export class BloomFilter extends BaseWritableFilter {
+  readonly kind = "bloom";
+  /** @internal */
+  readonly shape: BloomShape;
+  /** @internal */
+  store: Store;
+
+  constructor(options: BloomFilterOptions);
+  /** @internal */
+  constructor(options: FilterOptions, shape: BloomShape, store: Store);
+  constructor(options: FilterOptions, shape = shapeOf(options as BloomFilterOptions), store?: Store) {
+    super(options);
+    this.shape = shape;
+    this.store = store ?? createStore(checkFits(bloomLayout(shape.geometry)));
+  }
+
+  /** A filter that holds `keys`. Without a `capacity`, it is sized for their number. */
+  static from(keys: Keys, options: FilterOptions & Partial<Sizing> = {}): BloomFilter {
+    const { capacity = countKeys(keys) } = checkObject("options", options);
+    if (capacity !== undefined) {
+      const filter = new BloomFilter({ ...options, capacity });
+      filter.addMany(keys);
+      return filter;
+    }
+    // The keys may come only once, so a wrong option must fail before they do.
+    const list = new HashList(new BloomFilter({ ...options, capacity: 1 }));
+    stageKeys(keys, list.sink);
+    const filter = new BloomFilter({ ...options, capacity: list.length });
+    stageHashes(list.hashes, (count) => filter.insertBatch(count));
+    return filter;
+  }
+
+  /** Verifies and copies what `toBytes` or `saveFile` wrote. */
+  static fromBytes(bytes: Uint8Array | ArrayBuffer): BloomFilter {
+    return BloomFilter.restore(readBytes(bytes, "bloom", describeBloom));
+  }
+
+  /** @internal */
+  static restore({ header, metadata, described, stores }: Loaded<BloomShape & Described>): BloomFilter {
+    return new BloomFilter(optionsOf(header, metadata), described, stores[0]);
+  }
+
+  override add(key: Key): boolean {
+    const wasAbsent = this.probeKey(key, 1);
+    return wasAbsent < 0 ? super.add(key) : wasAbsent > 0;
+  }
+
+  override has(key: Key): boolean {
+    const wasAbsent = this.probeKey(key, 0);
+    return wasAbsent < 0 ? super.has(key) : wasAbsent === 0;
+  }
+
+  clear(): void {
+    this.store = emptied(this.store);
+  }
+
+  stats(): BloomFilterStats {
+    const { capacity, errorRate, geometry } = this.shape;
+    const bitsSet = this.store.countBits();
+    const estimates = estimate(geometry, bitsSet);
+    return {
+      capacity,
+      errorRate,
+      byteLength: this.store.layout.byteLength,
+      ...estimates,
+      overCapacity: isOverCapacity(estimates.estimatedCount, capacity),
+      layout: geometry.layout,
+      bits: bitsOf(geometry),
+      hashes: hashesOf(geometry),
+      fill: bitsSet / bitsOf(geometry),
+    };
+  }
+
+  /** An independent copy. */
+  clone(): BloomFilter {
+    return new BloomFilter(optionsOf(this, this.metadata), this.shape, copyStore(this.store));
+  }
+
+  /** Adds every key of `other`, which must have been made with the same sizing, seed and flags. */
+  merge(other: BloomFilter): void {
+    this.store.combine(this.storeOf(other), false);
+  }
+
+  /** A new filter with the keys of both: the very bits that adding them all to one would give. */
+  union(other: BloomFilter): BloomFilter {
+    return this.combined(other, false);
+  }
+
+  /** A new filter with the keys that are in both. It errs more than one built from them, but no more than either. */
+  intersection(other: BloomFilter): BloomFilter {
+    return this.combined(other, true);
+  }
+
+  /** @internal */
+  testBatch(count: number): number {
+    return this.store.run("test", count);
+  }
+
+  /** @internal */
+  insertBatch(count: number): number {
+    return this.store.run("insert", count);
+  }
+
+  /** @internal */
+  protected parts(): Pick<Contents, "description" | "stores"> {
+    return { description: encodeBloom(this.shape), stores: [this.store] };
+  }
+
+  /** Hashes and probes in one crossing into wasm. Returns 1 if the key was absent, or -1 if it must go the long way. */
+  private probeKey(key: Key, write: 0 | 1): number {
+    settle();
+    const { seat } = this.store;
+    if (seat === undefined) return -1;
+    const length = writeShortKey(textOrBytes(key), seat.key);
+    return length < 0 ? -1 : (seat.kernel as Core).probeKey(PARAMS, BITS, KEY, length, this.seed, this.flags, write);
+  }
+
+  private combined(other: BloomFilter, intersect: boolean): BloomFilter {
+    const store = this.storeOf(other);
+    const result = this.clone();
+    result.store.combine(store, intersect);
+    return result;
+  }
+
+  private storeOf(other: BloomFilter): Store {
+    if (!other?.contents) throw wrongType("other", "a BloomFilter", other);
+    checkMergeable(this, other);
+    return other.store;
+  }
+}
+
+type Mergeable = Pick<BloomFilter, "kind" | "seed" | "ignoreAsciiCase" | "trim" | "shape">;
+
+/** @internal */
+export function checkMergeable(ours: Mergeable, theirs: Mergeable): void {
+  const refuse = (what: string, a: unknown, b: unknown) => {
+    throw new FilterError("INCOMPATIBLE", `The filters differ in ${what}: ${a} and ${b}`);
+  };
+  for (const name of ["kind", "seed", "ignoreAsciiCase", "trim"] as const) {
+    if (ours[name] !== theirs[name]) refuse(name, ours[name], theirs[name]);
+  }
+  const [a, b] = [ours.shape, theirs.shape];
+  if (`${bloomLayout(a.geometry).params}` !== `${bloomLayout(b.geometry).params}`) {
+    const sizing = (shape: BloomShape) => `${shape.geometry.layout} for ${shape.capacity} keys at ${shape.errorRate}`;
+    refuse("size", sizing(a), sizing(b));
+  }
+}

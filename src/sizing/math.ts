@@ -1,0 +1,56 @@
+// Filters that are made apart must merge, so sizing must agree to the last bit on every engine. The language pins
+// + - * / and sqrt, but not Math.log, Math.exp or **.
+
+/** ln(1 + x), exact also for a tiny x. */
+export function log1p(x: number): number {
+  if (Math.abs(x) > 0.5) return log(1 + x);
+  // 2 atanh(z); |z| is at most 1/3, so 18 terms reach the last bit.
+  const z = x / (2 + x);
+  let sum = 0;
+  for (let n = 35; n > 0; n -= 2) sum = sum * z * z + 1 / n;
+  return 2 * z * sum;
+}
+
+export function log(x: number): number {
+  if (x === 0) return -Infinity;
+  let exponent = 0;
+  for (; x < 0.75; x *= 2) exponent--;
+  for (; x > 1.5; x /= 2) exponent++;
+  return exponent * Math.LN2 + log1p(x - 1);
+}
+
+/** To a whole power. */
+export function power(base: number, exponent: number): number {
+  let result = 1;
+  for (; exponent > 0; exponent = Math.floor(exponent / 2)) {
+    if (exponent % 2) result *= base;
+    base *= base;
+  }
+  return result;
+}
+
+/** 1 - (1 - chance)^tries, without the cancellation. */
+export function atLeastOnce(chance: number, tries: number): number {
+  let result = 0;
+  for (; tries > 0; tries = Math.floor(tries / 2)) {
+    if (tries % 2) result += chance * (1 - result);
+    chance *= 2 - chance;
+  }
+  return result;
+}
+
+/** The least whole number from 1 that is `enough`, given that all larger ones are. `guess` only saves time. */
+export function leastThat(enough: (n: number) => boolean, guess: number): number {
+  let low = 0;
+  let high = Math.max(1, Math.ceil(guess));
+  while (!enough(high)) {
+    low = high;
+    high *= 2;
+  }
+  while (true) {
+    const middle = Math.floor((low + high) / 2);
+    if (middle <= low || middle >= high) return high;
+    if (enough(middle)) high = middle;
+    else low = middle;
+  }
+}

@@ -1,0 +1,54 @@
+// The false-positive rate to expect of a geometry that holds `count` distinct keys. docs/sizing.md derives both models.
+
+import type { BlockedGeometry, BloomGeometry, ClassicGeometry } from "./geometry.js";
+import { atLeastOnce, power } from "./math.js";
+
+// Covers the rounding of an alternating sum whose terms reach 70.
+const SECTION_ROUNDING = 1e-12;
+
+/** The chance that a stranger has the very hash of a key. No size gets below it. */
+export function hashFloor(count: number): number {
+  return count / 0x100000000 / 0x100000000;
+}
+
+function blockedRate({ sections, blocks, pages }: BlockedGeometry, count: number): number {
+  // The keys in a page are binomial. Start seven deviations below the mean, with weights that are not yet normalised.
+  const mean = count / pages;
+  let keys = pages === 1 ? count : Math.max(0, Math.floor(mean - 7 * Math.sqrt(mean)));
+
+  // Inclusion and exclusion over a stranger's 8 bits: `stays[t]` is the chance that a key sets none of t given ones.
+  const stays: number[] = [];
+  const terms: number[] = [];
+  for (let t = 0, ways = 1; t <= 8; ways *= (t - 8) / ++t) {
+    stays[t] = 1 - atLeastOnce(1 / 64, t) / blocks;
+    terms[t] = ways * power(stays[t], keys);
+  }
+
+  let total = 0;
+  let weights = 0;
+  for (let weight = 1; weight > total * 1e-9; keys++) {
+    let sectionRate = SECTION_ROUNDING;
+    for (let t = 0; t <= 8; t++) {
+      sectionRate += terms[t];
+      terms[t] *= stays[t];
+    }
+    total += weight * power(sectionRate, sections);
+    weights += weight;
+    weight *= pages === 1 ? 0 : (count - keys) / (keys + 1) / (pages - 1);
+  }
+  return total / weights;
+}
+
+/** An upper bound: each of a stranger's positions repeats an earlier one, or else hits at most the mean fill. */
+function classicRate({ bits, hashes }: ClassicGeometry, count: number): number {
+  const fill = atLeastOnce(1 / bits, hashes * count);
+  let rate = 1;
+  for (let earlier = 0; earlier < Math.min(hashes, bits); earlier++) rate *= fill + ((1 - fill) * earlier) / bits;
+  return rate;
+}
+
+export function expectedRate(geometry: BloomGeometry, count: number): number {
+  if (count === 0) return 0;
+  const rate = geometry.layout === "classic" ? classicRate(geometry, count) : blockedRate(geometry, count);
+  return Math.min(1, rate + hashFloor(count));
+}
