@@ -1,12 +1,13 @@
-// Builds the kernels and dist/, unless they are up to date. --no-types skips the slow declaration files.
+// Builds the kernels and dist/, unless they are up to date. --quick builds only the plain ES modules.
 
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { buildWasm } from "./build-wasm.mjs";
 import { isStale } from "./stale.mjs";
 import { importWasm, inlineWasm } from "./wasm-plugins.mjs";
 
-const withTypes = !process.argv.includes("--no-types");
-const stamp = withTypes ? "build/dist.stamp" : "build/dist-untyped.stamp";
+const FULL_STAMP = "build/full.stamp";
+const QUICK_STAMP = "build/quick.stamp";
+const isQuick = process.argv.includes("--quick");
 
 /** @returns {Record<string, string>} */
 function entriesOf(/** @type {Record<string, string>} */ sources) {
@@ -25,19 +26,19 @@ const programs = entriesOf({ cli: "src/cli/main.ts" });
 async function buildDist() {
   const { build } = await import("tsup");
   const common = { config: false, silent: true, target: "es2022", splitting: true, removeNodeProtocol: false };
-  rmSync("dist", { recursive: true, force: true });
-  for (const old of ["build/dist.stamp", "build/dist-untyped.stamp"]) rmSync(old, { force: true });
-  await Promise.all([
-    build({ ...common, entry: { ...library, ...programs }, format: "esm", esbuildPlugins: [inlineWasm] }),
-    build({ ...common, entry: library, format: "cjs", esbuildPlugins: [inlineWasm] }),
-    ...Object.entries({ "dist/workerd": "", "dist/edge": "?module" }).map(([outDir, suffix]) =>
-      build({ ...common, entry: portable, format: "esm", outDir, esbuildPlugins: [importWasm(outDir, suffix)] }),
-    ),
-    withTypes && build({ ...common, entry: library, format: ["esm", "cjs"], dts: { only: true } }),
-  ]);
-  writeFileSync(stamp, "");
+  for (const old of ["dist", FULL_STAMP, QUICK_STAMP]) rmSync(old, { recursive: true, force: true });
+  await build({ ...common, entry: { ...library, ...programs }, format: "esm", esbuildPlugins: [inlineWasm] });
+  writeFileSync(QUICK_STAMP, "");
+  if (isQuick) return;
+
+  await build({ ...common, entry: library, format: "cjs", esbuildPlugins: [inlineWasm] });
+  for (const [outDir, suffix] of Object.entries({ "dist/workerd": "", "dist/edge": "?module" })) {
+    await build({ ...common, entry: portable, format: "esm", outDir, esbuildPlugins: [importWasm(outDir, suffix)] });
+  }
+  await build({ ...common, entry: library, format: ["esm", "cjs"], dts: { only: true } });
+  writeFileSync(FULL_STAMP, "");
 }
 
 await buildWasm();
 const inputs = ["src", "assembly", "scripts", "package.json", "tsconfig.json", "asconfig.json"];
-if (!existsSync("dist") || isStale(stamp, inputs)) await buildDist();
+if (!existsSync("dist") || isStale(isQuick ? QUICK_STAMP : FULL_STAMP, inputs)) await buildDist();

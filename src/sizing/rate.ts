@@ -27,7 +27,7 @@ function blockedRate({ sections, blocks, pages }: BlockedGeometry, count: number
   let total = 0;
   let weights = 0;
   for (let weight = 1; weight > total * 1e-9; keys++) {
-    let sectionRate = SECTION_ROUNDING;
+    let sectionRate = keys && SECTION_ROUNDING;
     for (let t = 0; t <= 8; t++) {
       sectionRate += terms[t];
       terms[t] *= stays[t];
