@@ -1,0 +1,34 @@
+import { IGNORE_ASCII_CASE, TRIM } from "../staging/hashing.js";
+import type { FilterKind, JsonValue } from "../types.js";
+import type { PagedFile } from "./paged-file.js";
+
+/** What a saved filter's header says. */
+export interface FilterHeader {
+  readonly kind: FilterKind;
+  readonly seed: number;
+  readonly ignoreAsciiCase: boolean;
+  readonly trim: boolean;
+  readonly metadata: Record<string, JsonValue>;
+  /** The distinct keys that the filter was sized for. */
+  readonly capacity: number;
+  /** The false-positive rate that was asked for. */
+  readonly errorRate: number;
+  /** The length of the whole file. */
+  readonly fileBytes: number;
+  /** 16 hex digits that change with the bits or the options, but not with the metadata. */
+  readonly contentId: string;
+}
+
+export function headerView({ header, described, metadata, body }: PagedFile): FilterHeader {
+  return {
+    kind: header.kind,
+    seed: header.seed,
+    ignoreAsciiCase: (header.flags & IGNORE_ASCII_CASE) > 0,
+    trim: (header.flags & TRIM) > 0,
+    metadata,
+    capacity: described.capacity,
+    errorRate: described.errorRate,
+    fileBytes: body.fileBytes,
+    contentId: header.contentId.toString(16).padStart(16, "0"),
+  };
+}

@@ -1,0 +1,43 @@
+import { checkBytes } from "../arguments.js";
+import { FilterError } from "../errors.js";
+import { onStatus, type Reply, Setback, type Source } from "./source.js";
+
+/** Reads parts of one file from anywhere: an S3 client, an R2 binding, a `Blob`. */
+export interface RangeReader {
+  /**
+   * Gives `length` bytes from `offset`, and fewer only at the end of the file. A failure is tried again, unless it is
+   * a `FilterError` or carries an HTTP status such as 403 or 404, as `status` or in the manner of the AWS SDK.
+   */
+  read(offset: number, length: number, signal: AbortSignal): Promise<Uint8Array>;
+}
+
+const NAME = "The range reader";
+
+function onFailure(cause: unknown, offset: number): Reply | Setback {
+  const error = Object(cause);
+  // By name, since the reader may have the class from the package's other module format.
+  if (error.name === "FilterError") throw cause;
+  const status = error.$metadata?.httpStatusCode ?? error.status;
+  if (Number.isInteger(status) && status >= 400) return onStatus(NAME, status, offset, 0, cause);
+  return new Setback(new FilterError("UNAVAILABLE", `${NAME} failed at offset ${offset}`, { cause }));
+}
+
+export function readerSource(reader: RangeReader): Source {
+  return {
+    name: NAME,
+    hidesEnd: true,
+    async read(offset, length, signal) {
+      let result: unknown;
+      try {
+        result = await reader.read(offset, length, signal);
+      } catch (cause) {
+        return onFailure(cause, offset);
+      }
+      const bytes = checkBytes("The result of read()", result);
+      if (bytes.length > length) {
+        throw new FilterError("BAD_RESPONSE", `${NAME} gave ${bytes.length} bytes when asked for ${length}`);
+      }
+      return { offset, bytes, fileBytes: offset === 0 && bytes.length < length ? bytes.length : undefined };
+    },
+  };
+}

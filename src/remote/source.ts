@@ -1,0 +1,41 @@
+// Where a remote filter's bytes come from, and how one try at reading them can fail.
+
+import { FilterError } from "../errors.js";
+import type { Piece } from "../paged/paged-file.js";
+
+/** The range that was asked for, or the whole of a small file. */
+export interface Reply extends Piece {
+  readonly fileBytes?: number;
+}
+
+/** A failure that may pass. `error` is thrown if it does not. */
+export class Setback {
+  constructor(
+    readonly error: FilterError,
+    /** How long the server asked to be left alone. */
+    readonly waitMs = 0,
+  ) {}
+}
+
+export interface Source {
+  /** For messages. It holds no secret. */
+  readonly name: string;
+  /** Whether a read past the end of the file may look like any other failure. */
+  readonly hidesEnd: boolean;
+  /** Tries once. It throws what another try would not cure. */
+  read(offset: number, length: number, signal: AbortSignal): Promise<Reply | Setback>;
+}
+
+/** What an HTTP status other than 200 and 206 means for a read from `offset`. */
+export function onStatus(name: string, status: number, offset: number, waitMs = 0, cause?: unknown): Reply | Setback {
+  if (status === 416) return { offset, bytes: new Uint8Array(0) };
+  const options = cause === undefined ? undefined : { cause };
+  const message = `${name} answered with status ${status}`;
+  if (status === 408 || status === 429 || status >= 500) {
+    const advice = waitMs > 0 ? `, and asks for a wait of ${Math.ceil(waitMs / 1000)} s` : "";
+    return new Setback(new FilterError("UNAVAILABLE", message + advice, options), waitMs);
+  }
+  if (status === 401 || status === 403) throw new FilterError("FORBIDDEN", `${message}: access is denied`, options);
+  if (status === 404 || status === 410) throw new FilterError("NOT_FOUND", `${message}: no such file`, options);
+  throw new FilterError("BAD_RESPONSE", message, options);
+}
