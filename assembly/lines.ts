@@ -19,7 +19,8 @@ export function splitLines(text: usize, from: u32, length: u32, starts: usize, e
 
   let found = ends;
   const full = ends + (limit - 64) * 4;
-  for (let at = from; at < length && found <= full; at += 64) {
+  let at = from;
+  do {
     const block = text + at;
     let breaks =
       inline.always(breaksIn16(block)) |
@@ -38,13 +39,19 @@ export function splitLines(text: usize, from: u32, length: u32, starts: usize, e
       breaks &= breaks - 1;
       next += 12;
     } while (breaks);
-  }
+    at += 64;
+    if (found > full) break;
+  } while (at < length);
 
   let kept: u32 = 0;
   let start = from;
-  for (let next = ends; next < found; next += 4) {
+  for (let next = ends; next < found; ) {
+    if ((load<u32>(text + start) & 0xffffff) === BOM) {
+      start += 3;
+      continue;
+    }
     const end = load<u32>(next);
-    while ((load<u32>(text + start) & 0xffffff) === BOM) start += 3;
+    next += 4;
     store<u32>(starts + kept, start);
     store<u32>(ends + kept, end);
     kept += u32(start < end) * 4;

@@ -14,6 +14,14 @@ function mergeLane(hash: u64, lane: u64): u64 {
   return (hash ^ inline.always(round(0, lane))) * PRIME_1 + PRIME_4;
 }
 
+function foldWord(hash: u64, at: usize): u64 {
+  return rotl<u64>(hash ^ inline.always(round(0, load<u64>(at))), 27) * PRIME_1 + PRIME_4;
+}
+
+function foldByte(hash: u64, at: usize): u64 {
+  return rotl<u64>(hash ^ (u64(load<u8>(at)) * PRIME_5), 11) * PRIME_1;
+}
+
 export function xxh64(at: usize, length: u32, seed: u64): u64 {
   let hash = seed + PRIME_5;
   if (length >= 32) {
@@ -37,16 +45,24 @@ export function xxh64(at: usize, length: u32, seed: u64): u64 {
   }
   hash += length;
 
-  for (const wordsEnd = at + (length & 24); at < wordsEnd; at += 8) {
-    hash = rotl<u64>(hash ^ inline.always(round(0, load<u64>(at))), 27) * PRIME_1 + PRIME_4;
+  // No loops here: V8 would check the stack in each.
+  if (length & 16) {
+    hash = inline.always(foldWord(inline.always(foldWord(hash, at)), at + 8));
+    at += 16;
+  }
+  if (length & 8) {
+    hash = inline.always(foldWord(hash, at));
+    at += 8;
   }
   if (length & 4) {
     hash = rotl<u64>(hash ^ (u64(load<u32>(at)) * PRIME_1), 23) * PRIME_2 + PRIME_3;
     at += 4;
   }
-  for (const end = at + (length & 3); at < end; at++) {
-    hash = rotl<u64>(hash ^ (u64(load<u8>(at)) * PRIME_5), 11) * PRIME_1;
+  if (length & 2) {
+    hash = inline.always(foldByte(inline.always(foldByte(hash, at)), at + 1));
+    at += 2;
   }
+  if (length & 1) hash = inline.always(foldByte(hash, at));
 
   hash = (hash ^ (hash >> 33)) * PRIME_2;
   hash = (hash ^ (hash >> 29)) * PRIME_3;

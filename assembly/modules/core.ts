@@ -1,7 +1,8 @@
 // Staging, hashing, checksums and the plain Bloom filter.
 
 export { combine, countBits } from "../bitmap";
-export { insert, locate, probeKey, test, testCells } from "../bloom";
+export { insert, test } from "../batch";
+export { locate, probeKey, testCells } from "../bloom";
 export { hashKeys } from "../hash";
 export { splitLines } from "../lines";
 export { checksum, openPages, sealPages } from "../pages";

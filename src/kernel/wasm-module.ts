@@ -1,9 +1,9 @@
 import { instantiateSync } from "@assemblyscript/loader";
 
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+/** The inverse of `inlinedWasm` in scripts/wasm-plugins.mjs. */
+function fromLetters(text: string): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(text.length / 2);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = (text.charCodeAt(2 * at) << 4) | (text.charCodeAt(2 * at + 1) & 15);
   return bytes;
 }
 
@@ -17,7 +17,7 @@ export class WasmModule<Exports> {
   on(memory: WebAssembly.Memory): Exports {
     let exports = this.instances.get(memory);
     if (!exports) {
-      if (typeof this.binary === "string") this.binary = new WebAssembly.Module(fromBase64(this.binary));
+      if (typeof this.binary === "string") this.binary = new WebAssembly.Module(fromLetters(this.binary));
       // The loader's own `exports` wrap each function in JavaScript; the instance's are raw.
       exports = instantiateSync(this.binary, { env: { memory } }).instance.exports as Exports;
       this.instances.set(memory, exports);
