@@ -14,12 +14,12 @@ export class WasmModule<Exports> {
   constructor(private binary: string | WebAssembly.Module) {}
 
   /** The kernel's functions, working on `memory`. */
-  on(memory: WebAssembly.Memory): Exports {
+  on(memory: WebAssembly.Memory, imports?: object): Exports {
     let exports = this.instances.get(memory);
     if (!exports) {
       if (typeof this.binary === "string") this.binary = new WebAssembly.Module(fromLetters(this.binary));
       // The loader's own `exports` wrap each function in JavaScript; the instance's are raw.
-      exports = instantiateSync(this.binary, { env: { memory } }).instance.exports as Exports;
+      exports = instantiateSync(this.binary, { ...imports, env: { memory } }).instance.exports as Exports;
       this.instances.set(memory, exports);
     }
     return exports;
