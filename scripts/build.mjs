@@ -2,6 +2,7 @@
 
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { buildWasm } from "./build-wasm.mjs";
+import { buildWorker } from "./build-worker.mjs";
 import { isStale } from "./stale.mjs";
 import { importWasm, inlineWasm } from "./wasm-plugins.mjs";
 
@@ -27,6 +28,7 @@ async function buildDist() {
   const { build } = await import("tsup");
   const common = { config: false, silent: true, target: "es2022", splitting: true, removeNodeProtocol: false };
   for (const old of ["dist", FULL_STAMP, QUICK_STAMP]) rmSync(old, { recursive: true, force: true });
+  await buildWorker();
   await build({ ...common, entry: { ...library, ...programs }, format: "esm", esbuildPlugins: [inlineWasm] });
   writeFileSync(QUICK_STAMP, "");
   if (isQuick) return;

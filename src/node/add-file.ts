@@ -1,28 +1,28 @@
-import { open } from "node:fs/promises";
-import { wrongType } from "../arguments.js";
+import { checkObject, wrongType } from "../arguments.js";
 import type { IngestOptions, WritableFilter } from "../types.js";
 import { absolutePath } from "./path.js";
+import { readChunks } from "./read-chunks.js";
 
-const READ_BYTES = 0x100000;
-
-async function* readChunks(path: string): AsyncGenerator<Uint8Array> {
-  const file = await open(path);
-  try {
-    const buffer = new Uint8Array(READ_BYTES);
-    for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
-      yield buffer.subarray(0, read.bytesRead);
-    }
-  } finally {
-    await file.close();
-  }
+/** Options of `addFile`. */
+export interface AddFileOptions extends IngestOptions {
+  /** From 1 to 256, the calling thread included. By default, as many as help. */
+  threads?: number;
 }
 
-/** Adds each line of a UTF-8 text file, as `addLines` does, in steady memory. Returns how many were new. */
+/**
+ * Adds each line of a UTF-8 text file, as `addLines` does, in steady memory. Returns how many were new.
+ * The filter may be read, added to and saved meanwhile.
+ */
 export async function addFile(
   filter: WritableFilter,
   path: string | URL,
-  options: IngestOptions = {},
+  options: AddFileOptions = {},
 ): Promise<number> {
   if (!filter?.addLinesAsync) throw wrongType("filter", "a writable filter", filter);
-  return filter.addLinesAsync(readChunks(absolutePath(path)), options);
+  const file = absolutePath(path);
+  const { threads, signal, onProgress } = checkObject("options", options);
+  if (threads === 1) return filter.addLinesAsync(readChunks(file), options);
+  // Loaded late, so that a program that only opens a filter does not pay for it.
+  const { addLineFile } = await import("./bulk/add-line-file.js");
+  return addLineFile(filter, file, { threads, signal, onProgress });
 }

@@ -1,6 +1,6 @@
 export type { FilterHeader } from "../paged/header-view.js";
 export type { OpenOptions } from "../paged/options.js";
-export { addFile } from "./add-file.js";
+export { type AddFileOptions, addFile } from "./add-file.js";
 export { loadFile } from "./load-file.js";
 export { type FileFilter, openFile } from "./open-file.js";
 export { saveFile } from "./save-file.js";

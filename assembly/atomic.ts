@@ -1,0 +1,96 @@
+// The probes of a Bloom filter that several threads write at once. Hashes and results lie in the caller's workspace.
+// Bits only ever turn on, so plain loads are enough to test them, and a key that is present costs no atomic.
+
+import {
+  BLOCK_BYTES,
+  blocksOf,
+  chooseBits,
+  chooseBlock,
+  choosePage,
+  nextState,
+  pagesOf,
+  probeBlock,
+  rowPairMask,
+  sectionsOf,
+} from "./blocked";
+import { isClassic } from "./bloom";
+import { bitCountOf, choosePosition, hashesOf, probeClassic } from "./classic";
+import { peek, poke } from "./peer";
+
+// As in bloom.ts, but an atomic waits for its cache miss alone, so loading ahead matters more.
+const LOAD_AHEAD_KEYS: u32 = 128;
+
+function orRowPair(block: usize, choices: v128, row: u32): void {
+  const mask = inline.always(rowPairMask(choices, row));
+  atomic.or<u64>(block + row * 8, i64x2.extract_lane(mask, 0));
+  atomic.or<u64>(block + row * 8, i64x2.extract_lane(mask, 1), 8);
+}
+
+/** With `ahead`, only reads a byte of each block and returns their sum. Otherwise returns 1 if the key was absent. */
+function visitBlocks(params: usize, bits: usize, state: u64, write: bool, ahead: bool): u32 {
+  const blocks = blocksOf(params);
+  let section = inline.always(choosePage(state, pagesOf(params))) * sectionsOf(params) * blocks;
+  let result: u32 = 0;
+  for (let left = sectionsOf(params); left; left--) {
+    const block = bits + (section + inline.always(chooseBlock(state, blocks))) * BLOCK_BYTES;
+    if (ahead) {
+      result += load<u8>(block);
+    } else if (v128.any_true(inline.always(probeBlock(block, state, false)))) {
+      result = 1;
+      if (!write) break;
+      const choices = inline.always(chooseBits(state));
+      inline.always(orRowPair(block, choices, 0));
+      inline.always(orRowPair(block, choices, 2));
+      inline.always(orRowPair(block, choices, 4));
+      inline.always(orRowPair(block, choices, 6));
+    }
+    section += blocks;
+    state = inline.always(nextState(state));
+  }
+  return result;
+}
+
+function visitClassic(params: usize, bits: usize, hash: u64, write: bool): u32 {
+  if (!probeClassic(params, bits, hash, false)) return 0;
+  for (let index: u32 = 0; write && index < hashesOf(params); index++) {
+    const position = inline.always(choosePosition(hash, index, bitCountOf(params)));
+    atomic.or<u8>(bits + usize(position >> 3), u8(u32(1) << (u32(position) & 7)));
+  }
+  return 1;
+}
+
+/** As `insert` of bloom.ts with `write`, and as its `test` without. */
+export function probeShared(params: usize, bits: usize, hashes: usize, count: u32, out: usize, write: bool): u32 {
+  const classic = isClassic(params);
+  let total: u32 = 0;
+  for (let key: u32 = 0; key < count; ) {
+    const groupEnd = min(count, key + LOAD_AHEAD_KEYS);
+    if (!classic && count > 1) {
+      let sum: u32 = 0;
+      for (let next = key; next < groupEnd; next++) {
+        const hash = peek(hashes + next * 8);
+        sum += inline.always(visitBlocks(params, bits, hash, false, true));
+      }
+      poke(out + key, sum);
+    }
+    for (; key < groupEnd; key++) {
+      const hash = peek(hashes + key * 8);
+      const absent = classic
+        ? visitClassic(params, bits, hash, write)
+        : inline.always(visitBlocks(params, bits, hash, write, false));
+      const result = write ? absent : absent ^ 1;
+      poke(out + key, result);
+      total += result;
+    }
+  }
+  return total;
+}
+
+/** As `combine` of bitmap.ts, with `source` in the workspace. */
+export function combineShared(target: usize, source: usize, length: u32, intersect: bool): void {
+  for (let at: u32 = 0; at < length; at += 8) {
+    const theirs = peek(source + at);
+    if (intersect) atomic.and<u64>(target + at, theirs);
+    else if (theirs & ~load<u64>(target + at)) atomic.or<u64>(target + at, theirs);
+  }
+}

@@ -1,0 +1,6 @@
+// Bulk ingest, for `addFile` and the command.
+
+export { addLineFile } from "./add-line-file.js";
+export { HashSpool } from "./hash-spool.js";
+export type { LineFileOptions } from "./line-file.js";
+export { createBulkFilter } from "./locked-store.js";

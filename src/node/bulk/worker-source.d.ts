@@ -1,0 +1,5 @@
+// scripts/build-worker.mjs writes it.
+declare module "*/worker.json" {
+  const source: string;
+  export default source;
+}

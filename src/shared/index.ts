@@ -1,0 +1,1 @@
+export { SharedBloomFilter, type SharedHandle } from "./shared-bloom.js";
