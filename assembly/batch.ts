@@ -3,16 +3,7 @@
 // A blocked batch takes two flat loops, with a list of probes in between: V8 keeps vector constants in registers only
 // in a flat loop, and a loop over keys and then sections has twice the instructions.
 
-import {
-  BLOCK_BYTES,
-  blocksOf,
-  chooseBlock,
-  choosePage,
-  nextState,
-  pagesOf,
-  probeBlock,
-  sectionsOf,
-} from "./blocked";
+import { BLOCK_BYTES, blocksOf, chooseBlock, choosePage, nextState, pagesOf, probeBlock, sectionsOf } from "./blocked";
 import { isClassic } from "./bloom";
 import { probeClassic } from "./classic";
 
@@ -20,14 +11,15 @@ import { probeClassic } from "./classic";
 const PROBES: usize = 0x8400;
 const PROBE_BYTES: u32 = 16;
 const MAX_PROBES: u32 = 160;
+export const PROBE_LIST_BYTES: u32 = (MAX_PROBES + 1) * PROBE_BYTES;
 
 /** Lists the first section of every key, then the second, and so on. Returns the end of the list. */
-function listProbes(params: usize, bits: usize, hashes: usize, out: usize, outEnd: usize): usize {
+function listProbes(params: usize, bits: usize, hashes: usize, out: usize, outEnd: usize, list: usize): usize {
   const sections = inline.always(sectionsOf(params));
   const blocks = inline.always(blocksOf(params));
   const pages = inline.always(pagesOf(params));
   const pageBlocks = sections * blocks;
-  let probe = PROBES;
+  let probe = list;
   do {
     const hash = load<u64>(hashes);
     const block = inline.always(choosePage(hash, pages)) * pageBlocks + inline.always(chooseBlock(hash, blocks));
@@ -39,8 +31,8 @@ function listProbes(params: usize, bits: usize, hashes: usize, out: usize, outEn
     hashes += 8;
   } while (++out < outEnd);
 
-  const end = PROBES + (probe - PROBES) * sections;
-  for (let before = PROBES; probe < end; before += PROBE_BYTES, probe += PROBE_BYTES) {
+  const end = list + (probe - list) * sections;
+  for (let before = list; probe < end; before += PROBE_BYTES, probe += PROBE_BYTES) {
     const last = load<u64>(before, 8);
     const state = inline.always(nextState(last));
     const step = blocks - inline.always(chooseBlock(last, blocks)) + inline.always(chooseBlock(state, blocks));
@@ -52,14 +44,14 @@ function listProbes(params: usize, bits: usize, hashes: usize, out: usize, outEn
 }
 
 /** Marks in `out` the keys that were absent. Sections are independent, so their order does not matter. */
-function runProbes(end: usize, write: bool): void {
+function runProbes(list: usize, end: usize, write: bool): void {
   // Wasm has no prefetch, but so short a loop keeps many cache misses in flight: half the time in a filter of 12 MB.
   let sum: u32 = 0;
-  for (let probe = PROBES; probe < end; probe += PROBE_BYTES) sum |= load<u8>(load<u32>(probe));
+  for (let probe = list; probe < end; probe += PROBE_BYTES) sum |= load<u8>(load<u32>(probe));
   // Without a use, the loads would be optimised away.
   store<u8>(end, sum);
 
-  let probe = PROBES;
+  let probe = list;
   do {
     const missing = inline.always(probeBlock(load<u32>(probe), load<u64>(probe, 8), write));
     const out = load<u32>(probe, 4);
@@ -68,14 +60,22 @@ function runProbes(end: usize, write: bool): void {
   } while (probe < end);
 }
 
-function probeBatch(params: usize, bits: usize, hashes: usize, count: u32, out: usize, write: bool): u32 {
+export function probeBatch(
+  params: usize,
+  bits: usize,
+  hashes: usize,
+  count: u32,
+  out: usize,
+  write: bool,
+  list: usize,
+): u32 {
   const end = out + count;
   if (isClassic(params)) {
     for (let at = out; at < end; at++, hashes += 8) store<u8>(at, probeClassic(params, bits, load<u64>(hashes), write));
   } else {
     const step = MAX_PROBES / sectionsOf(params);
     for (let at = out; at < end; at += step, hashes += step * 8) {
-      runProbes(listProbes(params, bits, hashes, at, min(end, at + step)), write);
+      runProbes(list, listProbes(params, bits, hashes, at, min(end, at + step), list), write);
     }
   }
 
@@ -91,9 +91,9 @@ function probeBatch(params: usize, bits: usize, hashes: usize, count: u32, out: 
 }
 
 export function insert(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return probeBatch(params, bits, hashes, count, out, true);
+  return probeBatch(params, bits, hashes, count, out, true, PROBES);
 }
 
 export function test(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return probeBatch(params, bits, hashes, count, out, false);
+  return probeBatch(params, bits, hashes, count, out, false, PROBES);
 }
