@@ -17,7 +17,7 @@ import { isClassic } from "./bloom";
 import { bitCountOf, choosePosition, hashesOf, probeClassic } from "./classic";
 import { peek, poke } from "./peer";
 
-// As in bloom.ts, but an atomic waits for its cache miss alone, so loading ahead matters more.
+// An atomic waits for its cache miss alone, so a first pass loads the blocks of this many keys.
 const LOAD_AHEAD_KEYS: u32 = 128;
 
 function orRowPair(block: usize, choices: v128, row: u32): void {
@@ -59,7 +59,7 @@ function visitClassic(params: usize, bits: usize, hash: u64, write: bool): u32 {
   return 1;
 }
 
-/** As `insert` of bloom.ts with `write`, and as its `test` without. */
+/** As `insert` of batch.ts with `write`, and as its `test` without. */
 export function probeShared(params: usize, bits: usize, hashes: usize, count: u32, out: usize, write: bool): u32 {
   const classic = isClassic(params);
   let total: u32 = 0;

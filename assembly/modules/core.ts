@@ -1,7 +1,7 @@
 // Staging, hashing, checksums and the plain Bloom filter.
 
-export { combine, countBits } from "../bitmap";
 export { insert, test } from "../batch";
+export { combine, countBits } from "../bitmap";
 export { locate, probeKey, testCells } from "../bloom";
 export { hashKeys } from "../hash";
 export { splitLines } from "../lines";

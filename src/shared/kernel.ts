@@ -17,6 +17,7 @@ export interface SharedKernel {
   probeShared(params: number, bits: number, hashes: number, count: number, out: number, write: boolean): number;
   combineShared(target: number, source: number, length: number, intersect: boolean): void;
   insert: Probe;
+  insertTray(params: number, bits: number, tray: number, count: number): number;
 }
 
 const peer = /* @__PURE__ */ new WasmModule<WebAssembly.ModuleImports>(peerBinary);

@@ -1,7 +1,7 @@
 // Inserts with plain SIMD stores into a shared bitmap, under a lock for each sixteenth of it. A key of the classic
 // layout has bits everywhere, so there one lock guards them all.
 
-import { BITS, HASHES, PARAMS } from "../../kernel/addresses.js";
+import { BITS, PARAMS } from "../../kernel/addresses.js";
 import { type SharedKernel, sharedKernel } from "../../shared/kernel.js";
 import type { Desk } from "./desk.js";
 import type { Target } from "./job.js";
@@ -10,9 +10,10 @@ const RANGES = 16;
 // A cache line for each lock.
 const LOCK_WORDS = 16;
 const LOCK_WAIT_MS = 1;
-// Whoever holds a lock also owns its tray in front of the bits: hashes, and then a result for each.
-const TRAY_KEYS = 256;
-const TRAY_BYTES = 0x900;
+// Whoever holds a lock also owns its tray in front of the bits. assembly/modules/shared.ts lays one out.
+const TRAYS = 0x100;
+const TRAY_KEYS = 128;
+const TRAY_BYTES = 0xfc0;
 
 type LockedTarget = Extract<Target, { type: "locked" }>;
 
@@ -51,12 +52,12 @@ export class RangeLocks {
   }
 
   private insertRun(range: number, hashes: BigUint64Array): number {
-    const tray = HASHES + range * TRAY_BYTES;
+    const tray = TRAYS + range * TRAY_BYTES;
     let added = 0;
     for (let first = 0; first < hashes.length; first += TRAY_KEYS) {
       const batch = hashes.subarray(first, first + TRAY_KEYS);
       this.trays.set(batch, tray / 8);
-      added += this.kernel.insert(PARAMS, BITS, tray, batch.length, tray + TRAY_KEYS * 8);
+      added += this.kernel.insertTray(PARAMS, BITS, tray, batch.length);
     }
     return added;
   }
