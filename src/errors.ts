@@ -8,6 +8,8 @@ export type FilterErrorCode =
   | "OUT_OF_MEMORY"
   | "LINE_TOO_LONG"
   | "UNSUPPORTED_ENCODING"
+  // A RedisBloom filter that cannot grow
+  | "FULL"
   // Threads
   | "WORKER_FAILED"
   // Remote files

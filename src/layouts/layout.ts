@@ -12,5 +12,7 @@ export interface Layout {
   readonly cellsPerKey: number;
   /** The 32-bit words that the kernel's probes get as `params`. */
   readonly params: readonly number[];
+  /** Whether each key has a second hash, 8 KiB behind its first. */
+  readonly hasWideHashes?: boolean;
   readonly module: WasmModule<Probes>;
 }

@@ -1,4 +1,4 @@
-import { BITS, HASHES, KEY, KEY_BYTES, PARAMS, RESULTS } from "../kernel/addresses.js";
+import { BATCH, BITS, HASHES, KEY, KEY_BYTES, PARAMS, RESULTS } from "../kernel/addresses.js";
 import { settle, workspace } from "../kernel/workspace.js";
 import type { Layout } from "../layouts/layout.js";
 import { probeNamed, type Seat, Store } from "./store.js";
@@ -20,6 +20,7 @@ export class LinearStore extends Store {
   run(name: string, count: number): number {
     const { words } = workspace();
     copyWords(words, this.words, HASHES / 4, count * 2);
+    if (this.layout.hasWideHashes) copyWords(words, this.words, HASHES / 4 + BATCH * 2, count * 2);
     const total = probeNamed(this.seat.kernel, name)(PARAMS, BITS, HASHES, count, RESULTS);
     copyWords(this.words, words, RESULTS / 4, (count + 3) >> 2);
     return total;
