@@ -1,0 +1,4 @@
+// The hashes and probes of other programs' filters.
+
+export { hashKeys } from "../interop/hash";
+export { insert, locate, test } from "../interop/probe";

@@ -1,0 +1,136 @@
+import { checkNumber, checkObject, show } from "../arguments.js";
+import { allocate } from "../kernel/memory.js";
+import { checkShape, type Shape } from "./bit-array.js";
+import { type Blueprint, type Facts, FixedForeignFilter, type KeyOptions } from "./filter.js";
+import { type ByBits, type ByCapacity, damaged, dimensionsOf, unsupported } from "./input.js";
+import { fieldsOf, fileOf, numberField, textOf } from "./json.js";
+import { Hash, Walk } from "./kernel.js";
+import { type KeyRules, textRule } from "./key-rules.js";
+
+const FORMAT = "bloom-filters";
+const DEFAULT_SEED = 0x1234567890;
+// A multiple of 3, so that only the last piece of base64 is padded.
+const PIECE_BYTES = 0x3000;
+
+/** The package takes any surrogate for the start of a pair, and whatever follows, or 0, for its end. */
+function pairSurrogates(text: string): string {
+  return text.replace(/[\ud800-\udfff].?/gs, (pair) =>
+    String.fromCharCode(0xd800 | (pair.charCodeAt(0) & 0x3ff), 0xdc00 | (pair.charCodeAt(1) & 0x3ff)),
+  );
+}
+
+const usual = /* @__PURE__ */ textRule(pairSurrogates);
+
+/** @internal */
+export const bloomFiltersKeys: KeyRules = { usual, string: usual };
+
+/** The options of a new `BloomFiltersJson`. */
+export type BloomFiltersJsonOptions = KeyOptions &
+  (ByCapacity | ByBits) & {
+    /** Any finite number; 0x1234567890 by default, as in the package. */
+    seed?: number;
+  };
+
+/** What `saveAsJSON` returns for a `BloomFilter` of the package `bloom-filters`. */
+export interface BloomFiltersData {
+  type: "BloomFilter";
+  _size: number;
+  _nbHashes: number;
+  _filter: { size: number; content: string };
+  _seed: number;
+}
+
+/** @internal */
+export type SeededBlueprint = Blueprint & { seed: number };
+
+function blueprintOf(shape: Shape, seed: number): SeededBlueprint {
+  const [first, second] = [seed + 1, seed + 2].map((sum) => (sum || DEFAULT_SEED) >>> 0);
+  return { shape, seed, hashing: { hash: Hash.BloomFilters, seed: first, secondSeed: second } };
+}
+
+function design(options: BloomFiltersJsonOptions): SeededBlueprint {
+  const { seed = DEFAULT_SEED } = checkObject("options", options);
+  const dimensions = dimensionsOf(options, 0.01, (capacity, errorRate) => {
+    const bits = Math.ceil(-((capacity * Math.log(errorRate)) / (Math.LN2 * Math.LN2)));
+    return { bits, hashes: Math.ceil((bits / capacity) * Math.LN2) };
+  });
+  checkNumber("seed", seed, "a finite number", Number.isFinite);
+  return blueprintOf(checkShape({ walk: Walk.Cubic, ...dimensions }), seed);
+}
+
+/** The bytes of `_filter`, one to a character. */
+function decodeBits(filter: unknown, byteLength: number): string {
+  if (Array.isArray(filter)) throw unsupported(FORMAT, "it was saved by version 1, which hashes in another way");
+  const { size, content } = Object(filter);
+  if (typeof content !== "string") throw damaged(FORMAT, `its _filter.content is ${show(content)}`);
+  numberField(FORMAT, "_filter.size", size, (bits) => Math.round(bits) === byteLength * 8);
+  let binary: string;
+  try {
+    binary = atob(content);
+  } catch (cause) {
+    throw damaged(FORMAT, "its _filter.content is not base64", cause);
+  }
+  if (binary.length === byteLength) return binary;
+  throw damaged(FORMAT, `its _size calls for ${byteLength} bytes, but there are ${binary.length}`);
+}
+
+function toBase64(bytes: Uint8Array): string {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+    text += btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + PIECE_BYTES)));
+  }
+  return text;
+}
+
+/** A `BloomFilter` of the npm package `bloom-filters` 3.x, as `saveAsJSON` saves it. */
+export class BloomFiltersJson extends FixedForeignFilter {
+  /** As in the package's `seed`. */
+  readonly seed: number;
+
+  constructor(options: BloomFiltersJsonOptions);
+  /** @internal */
+  constructor(options: KeyOptions, opened: SeededBlueprint);
+  constructor(options: KeyOptions, blueprint: SeededBlueprint = design(options as BloomFiltersJsonOptions)) {
+    super(bloomFiltersKeys, options, blueprint);
+    this.seed = blueprint.seed;
+  }
+
+  /** Copies a saved filter, from the parsed object or its text. */
+  static fromJSON(json: object | string, options: KeyOptions = {}): BloomFiltersJson {
+    const { type, _size, _nbHashes, _filter, _seed = DEFAULT_SEED } = fieldsOf(FORMAT, json);
+    if (typeof type !== "string") throw damaged(FORMAT, `its type is ${show(type)}`);
+    if (type !== "BloomFilter") throw unsupported(FORMAT, `its type is ${show(type)}, not "BloomFilter"`);
+    // The package's constructor rounds neither number, and its filters work all the same.
+    const isCount = (value: number) => value >= 1 && value < 2 ** 53;
+    const bits = numberField(FORMAT, "_size", _size, isCount);
+    const hashes = Math.ceil(numberField(FORMAT, "_nbHashes", _nbHashes, isCount));
+    const seed = numberField(FORMAT, "_seed", _seed, Number.isFinite);
+    const binary = decodeBits(_filter, Math.ceil(bits / 8));
+    const walk = bits % 1 ? Walk.CubicFraction : Walk.Cubic;
+    const filter = new BloomFiltersJson(options, blueprintOf({ walk, bits, hashes }, seed));
+    const bytes = filter.array.view();
+    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+    return filter;
+  }
+
+  /** As `fromJSON`, from the text in UTF-8. */
+  static fromBytes(bytes: Uint8Array | ArrayBuffer, options?: KeyOptions): BloomFiltersJson {
+    return BloomFiltersJson.fromJSON(textOf(bytes), options);
+  }
+
+  /** The object that the package's `BloomFilter.fromJSON` takes. */
+  toJSON(): BloomFiltersData {
+    const bytes = this.array.view();
+    const _filter = { size: bytes.length * 8, content: allocate(bytes.length, () => toBase64(bytes)) };
+    return { type: "BloomFilter", _size: this.bits, _nbHashes: this.hashes, _filter, _seed: this.seed };
+  }
+
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return fileOf(this.toJSON(), this.bits);
+  }
+
+  /** @internal */
+  override facts(): Facts {
+    return { seed: this.seed, ...super.facts() };
+  }
+}

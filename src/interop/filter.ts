@@ -1,0 +1,164 @@
+import { checkObject } from "../arguments.js";
+import { Answers } from "../filters/answers.js";
+import { ENDS, JOINED_STARTS, KEY, TEXT } from "../kernel/addresses.js";
+import { workspace } from "../kernel/workspace.js";
+import { stageAlone, textOrBytes, writeShortKey } from "../staging/key.js";
+import { countKeys } from "../staging/keys.js";
+import type { Key, Keys } from "../types.js";
+import { BitArray, type Shape } from "./bit-array.js";
+import { checkChoice } from "./input.js";
+import { type ForeignHashing, hashBatch } from "./kernel.js";
+import { convertKey, type KeyRule, type KeyRules, type KeyType } from "./key-rules.js";
+import { stageByRule } from "./stage.js";
+
+/** Accepted wherever a foreign filter is made or opened. */
+export interface KeyOptions {
+  /**
+   * How keys become bytes. Without it a string is UTF-8, and an integer follows the format's usual rule. Files do not
+   * record it, and a wrong one gives false negatives.
+   */
+  keyType?: KeyType;
+}
+
+/** @internal What the command shows of a filter. */
+export type Facts = Record<string, string | number | boolean>;
+
+/** @internal */
+export function keyTypesOf(rules: KeyRules): KeyType[] {
+  return Object.keys(rules).filter((name) => name !== "usual") as KeyType[];
+}
+
+/** @internal */
+export function ruleOf(rules: KeyRules, options: KeyOptions): KeyRule {
+  const { keyType } = checkObject("options", options);
+  return rules[keyType === undefined ? "usual" : checkChoice("keyType", keyType, keyTypesOf(rules))] as KeyRule;
+}
+
+/** A filter in another program's format, which answers and changes exactly as it would in that program. */
+export abstract class ForeignFilter {
+  /** As it was given. */
+  readonly keyType: KeyType | undefined;
+  private readonly rule: KeyRule;
+  private readonly hashing: ForeignHashing;
+
+  /** @internal */
+  constructor(rules: KeyRules, options: KeyOptions, hashing: ForeignHashing) {
+    this.rule = ruleOf(rules, options);
+    this.keyType = options.keyType;
+    this.hashing = hashing;
+  }
+
+  /** False if the key is certainly absent. */
+  has(key: Key): boolean {
+    this.hashKey(key);
+    return this.testBatch(1) > 0;
+  }
+
+  /** Exactly one entry a key: 1 if it may be present, 0 if it is absent. Fills `out` if given; a short one throws. */
+  hasMany(keys: Keys, out?: Uint8Array): Uint8Array {
+    const answers = new Answers("out", out, countKeys(keys));
+    const test = (count: number) => this.testBatch(count);
+    this.hashKeys(keys, (count) => answers.record(count, test));
+    return answers.finish();
+  }
+
+  /** True if the key is certainly new. */
+  add(key: Key): boolean {
+    this.hashKey(key);
+    return this.insertBatch(1) > 0;
+  }
+
+  /** As `add` on each key in order. Returns how many were new, and marks them with 1 in `isNew` if given. */
+  addMany(keys: Keys, isNew?: Uint8Array): number {
+    const expected = countKeys(keys);
+    const answers = isNew === undefined ? isNew : new Answers("isNew", isNew, expected);
+    const insert = (count: number) => this.insertBatch(count);
+    let added = 0;
+    this.hashKeys(keys, (count) => {
+      added += answers ? answers.record(count, insert) : insert(count);
+    });
+    return added;
+  }
+
+  /** Forgets every key. */
+  abstract clear(): void;
+
+  /** The filter as its own program writes it. */
+  abstract toBytes(): Uint8Array<ArrayBuffer>;
+
+  /** @internal */
+  abstract facts(): Facts;
+
+  /** @internal Fills RESULTS for the `count` keys that were hashed, and returns how many may be present. */
+  protected abstract testBatch(count: number): number;
+
+  /** @internal Adds them in order, marks the new ones in RESULTS, and returns their number. */
+  protected abstract insertBatch(count: number): number;
+
+  private hashKey(key: unknown): void {
+    const value = textOrBytes(convertKey(this.rule, key));
+    const space = workspace();
+    const length = writeShortKey(value, space.key);
+    if (length < 0) {
+      stageAlone(value, (count, starts) => hashBatch(this.hashing, TEXT, count, starts));
+    } else {
+      space.words[ENDS / 4] = length;
+      hashBatch(this.hashing, KEY, 1, JOINED_STARTS);
+    }
+  }
+
+  private hashKeys(keys: Keys, probe: (count: number) => void): void {
+    stageByRule(this.rule, keys, (count, starts) => {
+      hashBatch(this.hashing, TEXT, count, starts);
+      probe(count);
+    });
+  }
+}
+
+/** @internal A new or an opened filter of one array. Whoever makes it has held `contents` against the shape. */
+export interface Blueprint {
+  readonly hashing: ForeignHashing;
+  readonly shape: Shape;
+  readonly contents?: Uint8Array;
+}
+
+/** A foreign filter that is one array of bits. */
+export abstract class FixedForeignFilter extends ForeignFilter {
+  /** The size of the filter. */
+  readonly bits: number;
+  /** The bits that each key sets. */
+  readonly hashes: number;
+  /** @internal */
+  protected readonly array: BitArray;
+
+  /** @internal */
+  constructor(rules: KeyRules, options: KeyOptions, { hashing, shape, contents }: Blueprint) {
+    super(rules, options, hashing);
+    this.bits = shape.bits;
+    this.hashes = shape.hashes;
+    this.array = new BitArray(shape);
+    if (contents) this.array.view().set(contents);
+  }
+
+  clear(): void {
+    this.array.view().fill(0);
+  }
+
+  /** @internal */
+  facts(): Facts {
+    const { bits, hashes } = this;
+    const fill = this.array.fill();
+    const estimatedCount = Math.round((-bits / hashes) * Math.log1p(-fill));
+    return { byteLength: this.array.byteLength, bits, hashes, fill, estimatedCount };
+  }
+
+  /** @internal */
+  protected testBatch(count: number): number {
+    return this.array.store.run("test", count);
+  }
+
+  /** @internal */
+  protected insertBatch(count: number): number {
+    return this.array.store.run("insert", count);
+  }
+}

@@ -1,0 +1,78 @@
+// The foreign formats by name, for the command. The entry does not export this.
+
+import { show } from "../arguments.js";
+import type { Key } from "../types.js";
+import { BloomFiltersJson, bloomFiltersKeys } from "./bloom-filters.js";
+import { BloomfilterJson, bloomfilterKeys } from "./bloomfilter.js";
+import { type Facts, type ForeignFilter, type KeyOptions, keyTypesOf } from "./filter.js";
+import { GuavaFilter, guavaKeys } from "./guava.js";
+import { checkChoice } from "./input.js";
+import { double, float, int32, int64, type KeyRules, type KeyType } from "./key-rules.js";
+import { ParquetFilter, parquetKeys } from "./parquet.js";
+import { RedisBloomDump, redisKeys } from "./redisbloom.js";
+import { SparkFilter, sparkKeys } from "./spark.js";
+
+export type { Facts, ForeignFilter, KeyType };
+
+interface Format {
+  readonly type: { fromBytes(bytes: Uint8Array, options: KeyOptions): ForeignFilter };
+  readonly keys: KeyRules;
+}
+
+const FORMATS = {
+  parquet: { type: ParquetFilter, keys: parquetKeys },
+  guava: { type: GuavaFilter, keys: guavaKeys },
+  spark: { type: SparkFilter, keys: sparkKeys },
+  redisbloom: { type: RedisBloomDump, keys: redisKeys },
+  "bloom-filters": { type: BloomFiltersJson, keys: bloomFiltersKeys },
+  bloomfilter: { type: BloomfilterJson, keys: bloomfilterKeys },
+} satisfies Record<string, Format>;
+
+export type FormatName = keyof typeof FORMATS;
+
+export const FORMAT_NAMES = Object.keys(FORMATS) as FormatName[];
+export const KEY_TYPES: readonly KeyType[] = ["string", "int32", "int64", "float", "double", "utf16"];
+
+/** The key types that a format allows. */
+export function keyTypesFor(format: FormatName): KeyType[] {
+  return keyTypesOf(FORMATS[format].keys);
+}
+
+/** Opens a file's bytes. A key type that the format lacks is a RangeError, and a bad file a FilterError. */
+export function openForeign(format: FormatName, bytes: Uint8Array, keyType?: KeyType): ForeignFilter {
+  if (keyType !== undefined) checkChoice(`The key type of a ${format} filter`, keyType, keyTypesFor(format));
+  return FORMATS[format].type.fromBytes(bytes, { keyType });
+}
+
+/** A few facts for `info`, by camel-case name. `estimatedCount` is Infinity if every bit is set. */
+export function factsOf(filter: ForeignFilter): Facts {
+  return filter.facts();
+}
+
+function parseInteger(text: string): bigint | undefined {
+  // The bound keeps a long line of digits from taking quadratic time.
+  return text.length <= 64 && /^[+-]?\d+$/.test(text) ? BigInt(text) : undefined;
+}
+
+function parseReal(text: string): number | undefined {
+  if (/^nan$/i.test(text)) return Number.NaN;
+  if (/^[+-]?inf(inity)?$/i.test(text)) return text[0] === "-" ? -Infinity : Infinity;
+  const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN;
+  return Number.isFinite(value) ? value : undefined;
+}
+
+const NUMBERS = {
+  int32: { rule: int32, parse: parseInteger, expected: "a whole number from -2147483648 to 2147483647" },
+  int64: { rule: int64, parse: parseInteger, expected: "a whole number from -2^63 to 2^63 - 1" },
+  float: { rule: float, parse: parseReal, expected: "a decimal number up to 3.4e38, Infinity or NaN" },
+  double: { rule: double, parse: parseReal, expected: "a decimal number, Infinity or NaN" },
+};
+
+/** The key that `text` spells, or a RangeError. White space around a number is ignored; text stays as it is. */
+export function parseKey(text: string, keyType: KeyType = "string"): Key {
+  if (keyType === "string" || keyType === "utf16") return text;
+  const { rule, parse, expected } = NUMBERS[keyType];
+  const key = parse(text.trim());
+  if (key !== undefined && rule.numbers?.holds(key)) return key;
+  throw new RangeError(`A key of type ${keyType} must be ${expected}, got ${show(text)}`);
+}
