@@ -1,0 +1,109 @@
+import { isatty } from "node:tty";
+import { RESULTS } from "../../kernel/addresses.js";
+import { workspace } from "../../kernel/workspace.js";
+import { hashStaged } from "../../staging/hashing.js";
+import { createFilter, type FilterFlags } from "../create.js";
+import { loadWritable, type Writable } from "../files/load.js";
+import { Target } from "../files/target.js";
+import { isOverfull, overfullWarning, WELL_PAST } from "../fullness.js";
+import { eachSource, readSource } from "../input/read.js";
+import type { Consumer, InputFlags } from "../input/records.js";
+import { findSources } from "../input/source.js";
+import { CommandError, summarize, warn } from "../messages.js";
+import { Printer } from "../output.js";
+import { dieOf, handleSignals } from "../signals.js";
+import { counted, elapsed, formatCount } from "../units.js";
+
+export interface DedupeFlags extends FilterFlags, InputFlags {
+  state?: string;
+}
+
+const DEFAULT_RATE = 1e-6;
+
+/** Warns while lines stream, since the input may never end, but counts the filter's bits only now and then. */
+class Watch {
+  private nextLook: number;
+  private lastLook = -1;
+  private warnedAt = 0;
+
+  constructor(
+    private readonly name: string,
+    private readonly filter: Writable,
+    capacity = 0,
+  ) {
+    this.nextLook = capacity * WELL_PAST;
+  }
+
+  look(printed: number, isLast = false): void {
+    if (printed === this.lastLook || (printed < this.nextLook && !(isLast && this.nextLook < 2 * printed))) return;
+    const stats = this.filter.stats();
+    this.lastLook = printed;
+    this.nextLook = printed + Math.max(stats.capacity * WELL_PAST - stats.estimatedCount, stats.capacity / 10);
+    if (!isOverfull(stats) || stats.estimatedCount < this.warnedAt * (isLast ? WELL_PAST : 2)) return;
+    this.warnedAt = stats.estimatedCount;
+    warn(`${overfullWarning(this.name, stats)}; new lines are dropped at that rate, so use a larger -n`);
+  }
+}
+
+/** A saved state keeps the options that it was made with, so a flag that says otherwise must not pass unnoticed. */
+function checkAgrees(filter: Writable, flags: DedupeFlags): void {
+  const stats: { capacity: number; errorRate: number; layout?: string; windowMs?: number } = filter.stats();
+  const pairs = {
+    "-n": [flags.capacity, stats.capacity],
+    "-p": [flags.rate, stats.errorRate],
+    "--layout": [flags.layout, stats.layout],
+    "--window": [flags.window, stats.windowMs],
+    "--seed": [flags.seed, filter.seed],
+    "--ignore-ascii-case": [flags.ignoreAsciiCase, filter.ignoreAsciiCase],
+    "--trim": [flags.trim, filter.trim],
+  };
+  for (const [flag, [given, saved]] of Object.entries(pairs)) {
+    if (given === undefined || given === saved) continue;
+    const made = saved === undefined || saved === false ? `without ${flag}` : `with ${flag} ${saved}`;
+    throw new CommandError(`${flags.state}: was made ${made}; leave ${flag} out, or start a new state`);
+  }
+}
+
+export async function dedupe(paths: string[], flags: DedupeFlags): Promise<void> {
+  if (flags.state === "-") throw new CommandError("--state must be a file");
+  const sources = findSources(paths);
+  const target = flags.state === undefined ? undefined : await Target.claim(flags.state, sources);
+  const filter = target?.exists
+    ? await loadWritable(flags.state as string)
+    : createFilter({ rate: DEFAULT_RATE, ...flags });
+  if (target?.exists) checkAgrees(filter, flags);
+
+  const printer = new Printer();
+  const interrupt = new AbortController();
+  if (target) handleSignals(interrupt);
+  const watch = new Watch(flags.state ?? "the filter", filter, target?.exists ? 0 : flags.capacity);
+  let read = 0;
+  let printed = 0;
+  const consumer: Consumer = {
+    take(count, starts, records) {
+      filter.prepare();
+      hashStaged(filter, count, starts);
+      const fresh = filter.dedupeBatch(count);
+      if (fresh > 0) printer.addChosen(records, count, workspace().bytes.subarray(RESULTS), true);
+      read += count;
+      printed += fresh;
+    },
+    takeHeader: (record, columns) => printer.addHeader(record, columns),
+    async pause() {
+      await printer.flush();
+      watch.look(printed);
+    },
+  };
+
+  const stop = new AbortController();
+  for (const cause of [interrupt.signal, printer.failed]) cause.addEventListener("abort", () => stop.abort());
+  await eachSource(sources, !isatty(1), (source, onBytes) =>
+    readSource(source, flags, consumer, { stop: stop.signal, onBytes }),
+  ).finally(() => printer.drain());
+
+  // Only now is every line in the filter known to have been written.
+  await target?.update(filter);
+  watch.look(printed, true);
+  if (!isatty(1)) summarize(`kept ${formatCount(printed)} of ${counted(read, "line")} in ${elapsed()}`);
+  if (interrupt.signal.aborted) dieOf(interrupt.signal.reason);
+}

@@ -1,0 +1,37 @@
+import { loadFilter } from "../files/load.js";
+import { printable } from "../messages.js";
+import { formatTable, print } from "../output.js";
+import { formatCount, formatDuration, formatRate, formatSize } from "../units.js";
+
+export interface InfoFlags {
+  json?: boolean;
+}
+
+/** A label and a format for the facts that need one. The rest are shown under their own names. */
+const SHOWN: Record<string, [label: string, format: (value: number) => string]> = {
+  seed: ["seed", String],
+  errorRate: ["rate asked for", formatRate],
+  estimatedErrorRate: ["estimated rate", formatRate],
+  byteLength: ["size", (bytes) => formatSize(bytes) + (bytes < 1024 ? "" : ` (${formatCount(bytes)} bytes)`)],
+  fill: ["fill", (share) => `${(share * 100).toFixed(1)}%`],
+  windowMs: ["window", formatDuration],
+};
+
+function rowOf([name, value]: [string, unknown]): string[] {
+  const [label, format] = SHOWN[name] ?? [name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)];
+  if (typeof value === "number") return [label, (format ?? (value % 1 ? (n) => n.toFixed(2) : formatCount))(value)];
+  if (typeof value === "boolean") return [label, value ? "yes" : "no"];
+  return [label, printable(typeof value === "string" ? value : JSON.stringify(value))];
+}
+
+async function factsOf(path: string): Promise<object> {
+  const filter = await loadFilter(path);
+  const { kind, seed, ignoreAsciiCase, trim, metadata } = filter;
+  return { kind, ...filter.stats(), seed, ignoreAsciiCase, trim, metadata };
+}
+
+export async function info(path: string, flags: InfoFlags): Promise<void> {
+  const facts = await factsOf(path);
+  if (flags.json) await print(`${JSON.stringify(facts, null, 2).replace(/[^\n]+/g, printable)}\n`);
+  else await print(formatTable(Object.entries(facts).map(rowOf)));
+}

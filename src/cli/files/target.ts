@@ -1,0 +1,83 @@
+// The file that a command saves. Commands work side by side and take turns only to save; one that finds the file
+// changed since it began takes in the other's keys, or refuses.
+
+import { accessSync, constants, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isatty } from "node:tty";
+import type { AnyFilter } from "../../filters/load.js";
+import type { Metadata } from "../../format/metadata.js";
+import { followLinks } from "../../node/replace-file.js";
+import { saveFile } from "../../node/save-file.js";
+import type { Source } from "../input/source.js";
+import { blame, CommandError, codeOf } from "../messages.js";
+import { print } from "../output.js";
+import { combineFile } from "./combine.js";
+import { whileLocked } from "./lock.js";
+
+/** Every save makes a new file, so this changes with each. */
+function versionOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeNs}`;
+}
+
+export class Target {
+  private constructor(
+    private readonly name: string,
+    private readonly path: string,
+    private readonly version?: string,
+  ) {}
+
+  /** Call before loading the file or reading any keys: it fails now if the save would fail later. "-" is standard output. */
+  static async claim(name: string, sources: Source[] = []): Promise<Target> {
+    if (name === "-") {
+      if (isatty(1)) throw new CommandError("will not write a filter to a terminal; name a file, or redirect it");
+      return new Target(name, name);
+    }
+    try {
+      const old = statSync(name, { throwIfNoEntry: false });
+      if (old && !old.isFile()) throw new Error(old.isDirectory() ? "is a directory" : "is not a regular file");
+      if (old?.ino && sources.some(({ stats }) => stats.ino === old.ino && stats.dev === old.dev)) {
+        throw new Error("is also an input, and saving would overwrite it");
+      }
+      const path = await followLinks(resolve(name));
+      accessSync(dirname(path), constants.W_OK);
+      return new Target(name, path, versionOf(path));
+    } catch (error) {
+      return blame(name)(error);
+    }
+  }
+
+  get exists(): boolean {
+    return this.version !== undefined;
+  }
+
+  /** Saves a filter that takes the place of the old one. */
+  async replace(filter: AnyFilter): Promise<void> {
+    if (this.name === "-") await print(filter.toBytes());
+    else await this.save(filter, () => this.refuse());
+  }
+
+  /** Saves a filter that was loaded from this file and added to. `changes` is what the command sets in its metadata. */
+  update(filter: AnyFilter, changes: Metadata = {}): Promise<void> {
+    return this.save(filter, async () => {
+      if (filter.kind !== "bloom") this.refuse();
+      const theirs = await combineFile(filter, this.path, false).catch((error) => {
+        if (codeOf(error) === "INCOMPATIBLE") this.refuse();
+        throw error;
+      });
+      filter.metadata = { ...theirs, ...changes };
+    });
+  }
+
+  private refuse(): never {
+    throw new Error("another writer changed it while this command ran, so nothing was saved; run the command again");
+  }
+
+  private async save(filter: AnyFilter, reconcile: () => Promise<void>): Promise<void> {
+    await whileLocked(this.path, async () => {
+      const version = versionOf(this.path);
+      if (version !== undefined && version !== this.version) await reconcile();
+      await saveFile(filter, this.path);
+    }).catch(blame(this.name));
+  }
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+
+import { CommanderError } from "commander";
+import { reasonOf, say, showStatus } from "./messages.js";
+import { OutputClosed, print } from "./output.js";
+import { createProgram } from "./program.js";
+
+const FAILURE = 2;
+
+async function run(): Promise<void> {
+  let help = "";
+  const program = createProgram((text) => {
+    help += text;
+  });
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode !== 0) process.exitCode = FAILURE;
+    await print(help);
+  }
+}
+
+try {
+  await run();
+} catch (error) {
+  if (!(error instanceof OutputClosed)) {
+    say(reasonOf(error));
+    process.exitCode = FAILURE;
+  }
+}
+showStatus("");
+// Standard input may still be open.
+process.exit();

@@ -1,0 +1,68 @@
+// Everything that the command says on standard error.
+
+import { getSystemErrorMap } from "node:util";
+
+/** A failure whose message is complete: it already names the file, if there is one. */
+export class CommandError extends Error {}
+
+const MAX_QUOTED_UNITS = 60;
+const MAX_LISTED = 30;
+
+let eraseStatus = "";
+
+/** Escapes what a terminal would obey rather than show. Valid JSON stays valid. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > MAX_QUOTED_UNITS ? `${text.slice(0, MAX_QUOTED_UNITS)}...` : text);
+}
+
+export function listed(names: string[]): string {
+  const rest = names.length - MAX_LISTED;
+  return names.slice(0, MAX_LISTED).map(quoted).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** Shows a line that the next message, or the next status, replaces. */
+export function showStatus(text: string): void {
+  if (eraseStatus || text) process.stderr.write(eraseStatus + text);
+  eraseStatus = text && "\r\x1b[K";
+}
+
+export function say(text: string): void {
+  // A log that nobody reads any more is no reason to stop.
+  if (process.stderr.listenerCount("error") === 0) process.stderr.on("error", () => {});
+  showStatus("");
+  process.stderr.write(`bloomery: ${printable(text)}\n`);
+}
+
+export function warn(text: string): void {
+  say(`warning: ${text}`);
+}
+
+/** The closing line, for people only: a script's log stays empty when all is well. */
+export function summarize(text: string): void {
+  if (process.stderr.isTTY) say(text);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function reasonOf(error: unknown): string {
+  const { errno, syscall, code, message } = Object(error) as NodeJS.ErrnoException;
+  const system = syscall && errno ? getSystemErrorMap().get(errno) : undefined;
+  if (!system) return message || code || String(error);
+  return `${code === "EISDIR" ? "is a directory" : system[1]} (${code})`;
+}
+
+/** For `catch`: puts a name in front of an error that has none. */
+export function blame(name: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof CommandError ? error : new CommandError(`${name}: ${reasonOf(error)}`, { cause: error });
+  };
+}

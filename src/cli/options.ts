@@ -1,0 +1,107 @@
+// The flags that several commands share, and the parsers of their values.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseCount, parseRate } from "./units.js";
+
+const MAX_THREADS = 256;
+
+/** Turns a parser that returns nothing for a bad value into one that says what it wants. */
+export function expecting<T>(wanted: string, parse: (text: string) => T | undefined): (text: string) => T {
+  return (text) => {
+    const value = parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`It must be ${wanted}.`);
+    return value;
+  };
+}
+
+function integerFrom(min: number, max: number): (text: string) => number {
+  return expecting(`an integer from ${min} to ${max}`, (text) =>
+    /^(\d+|0x[\da-f]+)$/i.test(text) && Number(text) >= min && Number(text) <= max ? Number(text) : undefined,
+  );
+}
+
+function parseEncoding(label: string): string | undefined {
+  try {
+    return label.toLowerCase() === "binary" ? "binary" : new TextDecoder(label).encoding;
+  } catch {
+    return undefined;
+  }
+}
+
+function parseDelimiter(text: string): string | undefined {
+  if (/^(\\t|tab)$/i.test(text)) return "\t";
+  return /^[^\r\n"]+$/.test(text) ? text : undefined;
+}
+
+function addMetadata(text: string, earlier: object | undefined): object {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("It must be KEY=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+export function capacityOption(description: string): Option {
+  return new Option("-n, --capacity <count>", description).argParser(
+    expecting("a whole number above 0, such as 5000000, 5M or 1e9", parseCount),
+  );
+}
+
+export function rateOption(description: string): Option {
+  return new Option("-p, --rate <rate>", description).argParser(
+    expecting("a rate above 0 and below 1, such as 0.001, 1e-6 or 0.1%", parseRate),
+  );
+}
+
+export function layoutOption(): Option {
+  return new Option("--layout <layout>", "classic is a little smaller, and slower").choices(["blocked", "classic"]);
+}
+
+export function outputOption(): Option {
+  return new Option("-o, --output <filter>", "the file to save; - is standard output").makeOptionMandatory();
+}
+
+export function metaOption(): Option {
+  return new Option("--meta <key=value>", "text to keep in the filter's metadata; repeatable").argParser(addMetadata);
+}
+
+export function threadsOption(): Option {
+  return new Option("--threads <count>", "threads for large lists (default: as many as help)").argParser(
+    integerFrom(1, MAX_THREADS),
+  );
+}
+
+export function addHashingOptions(command: Command): Command {
+  return command
+    .option("--seed <integer>", "filters with different seeds err on different keys", integerFrom(0, 2 ** 32 - 1))
+    .option("--ignore-ascii-case", "treat A-Z as a-z, now and in every later lookup")
+    .option("--trim", "ignore ASCII white space around a key, now and in every later lookup");
+}
+
+export function addInputOptions(command: Command): Command {
+  const table = ["column", "delimiter", "header"];
+  return command
+    .optionsGroup("Reading keys:")
+    .option(
+      "--column <name|number>",
+      "the column of a CSV or TSV that holds the key; numbers start at 1",
+      expecting("a name, or a number from 1", (text) => (/^\s*(-\d+|0*)\s*$/.test(text) ? undefined : text)),
+    )
+    .option(
+      "--delimiter <text>",
+      "what separates the columns (default: comma, semicolon or tab, as found)",
+      expecting("text with no quote or line break, or \\t", parseDelimiter),
+    )
+    .option("--header", "the table has a header, though --column is a number")
+    .option("--no-header", "the table has none")
+    .option("--no-quotes", "quotes in the table are plain text")
+    .addOption(
+      new Option("--field <path>", "the field of JSON Lines that holds the key, such as user.id").conflicts(table),
+    )
+    .addOption(
+      new Option("--lines", "each whole line is a key, whatever the file's name").conflicts([...table, "field"]),
+    )
+    .option(
+      "--encoding <label>",
+      "the text's encoding, or binary for raw bytes (default: utf-8)",
+      expecting("a TextDecoder label, such as utf-16le or windows-1252, or binary", parseEncoding),
+    );
+}

@@ -1,0 +1,120 @@
+// Standard output, with back-pressure.
+
+import { fstatSync, write } from "node:fs";
+import { isatty } from "node:tty";
+import { promisify } from "node:util";
+import type { Records } from "./input/records.js";
+import { blame, CommandError, codeOf } from "./messages.js";
+
+const LF = 10;
+const STDOUT = 1;
+const MAX_WRITE_BYTES = 2 ** 30;
+
+/** The reader has gone, as `head` does. */
+export class OutputClosed extends CommandError {}
+
+// process.stdout writes to a file on this thread, and takes no notice of a short write to a full disk.
+async function writeToFile(bytes: Uint8Array): Promise<void> {
+  for (let done = 0; done < bytes.length; ) {
+    done += (await promisify(write)(STDOUT, bytes, done, Math.min(bytes.length - done, MAX_WRITE_BYTES))).bytesWritten;
+  }
+}
+
+function writeToStream(bytes: Uint8Array): Promise<void> {
+  return new Promise((resolve, reject) => process.stdout.write(bytes, (error) => (error ? reject(error) : resolve())));
+}
+
+let send: typeof writeToFile | undefined;
+
+/** Resolves when the system has taken all of `data`. */
+export async function print(data: Uint8Array | string): Promise<void> {
+  if (data.length === 0) return;
+  try {
+    if (!send) {
+      const stats = fstatSync(STDOUT);
+      send = stats.isFile() || (stats.isCharacterDevice() && !isatty(STDOUT)) ? writeToFile : writeToStream;
+      // The write's callback gets the error too.
+      if (send === writeToStream) process.stdout.on("error", () => {});
+    }
+    await send(typeof data === "string" ? Buffer.from(data) : data);
+  } catch (error) {
+    if (codeOf(error) === "EPIPE" || codeOf(error) === "ECONNRESET") throw new OutputClosed();
+    blame("standard output")(error);
+  }
+}
+
+/** Gathers records, each ended by LF, in one buffer while the other is being written. */
+export class Printer {
+  private bytes = new Uint8Array(0);
+  private spare = new Uint8Array(0);
+  private length = 0;
+  private writing = Promise.resolve();
+  private readonly failure = new AbortController();
+  private lastHeader = "";
+
+  /** Aborts when a write fails, so that a command need not wait for more input to learn of it. */
+  readonly failed: AbortSignal = this.failure.signal;
+
+  add(record: Uint8Array): void {
+    this.append(record);
+    this.length += record.length;
+    this.bytes[this.length++] = LF;
+  }
+
+  /** Files with the same columns share one header. */
+  addHeader(record: Uint8Array, columns: string): void {
+    if (columns !== this.lastHeader) this.add(record);
+    this.lastHeader = columns;
+  }
+
+  /** Adds the records whose answer is `wanted`. It copies the whole batch, and then closes the gaps a run at a time. */
+  addChosen({ text, offset, starts, ends }: Records, count: number, answers: Uint8Array, wanted: boolean): void {
+    this.append(text.subarray(offset + starts[0], offset + ends[count - 1]));
+    const { bytes } = this;
+    const shift = this.length - starts[0];
+    let { length } = this;
+    for (let at = 0; at < count; at++) {
+      if ((answers[at] !== 0) !== wanted) continue;
+      const start = starts[at] + shift;
+      let end: number;
+      for (; ; at++) {
+        end = ends[at] + 1;
+        bytes[end + shift - 1] = LF;
+        if (at + 1 === count || starts[at + 1] !== end || (answers[at + 1] !== 0) !== wanted) break;
+      }
+      if (start !== length) bytes.copyWithin(length, start, end + shift);
+      length += end + shift - start;
+    }
+    this.length = length;
+  }
+
+  /** Waits for the last write, and starts the next. */
+  async flush(): Promise<void> {
+    await this.writing;
+    this.failed.throwIfAborted();
+    this.writing = print(this.bytes.subarray(0, this.length)).catch((error) => this.failure.abort(error));
+    [this.bytes, this.spare, this.length] = [this.spare, this.bytes, 0];
+  }
+
+  /** Resolves only if every record has been written. */
+  async drain(): Promise<void> {
+    await this.flush();
+    await this.flush();
+  }
+
+  private append(text: Uint8Array): void {
+    if (this.length + text.length >= this.bytes.length) {
+      const grown = new Uint8Array(2 * this.length + text.length + 1);
+      grown.set(this.bytes.subarray(0, this.length));
+      this.bytes = grown;
+    }
+    this.bytes.set(text, this.length);
+  }
+}
+
+/** Lines up rows of cells. */
+export function formatTable(rows: string[][]): string {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])));
+  return padded.map((row) => `${row.join("  ").trimEnd()}\n`).join("");
+}

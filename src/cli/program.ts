@@ -1,0 +1,152 @@
+// The commands and their help. Each command's code loads only when it runs.
+
+import { Command } from "commander";
+import { version } from "../../package.json";
+import { say } from "./messages.js";
+import {
+  addHashingOptions,
+  addInputOptions,
+  capacityOption,
+  layoutOption,
+  metaOption,
+  outputOption,
+  rateOption,
+  threadsOption,
+} from "./options.js";
+
+const FILES = "lists of keys, plain or gzipped; none or - is standard input";
+
+function withExamples(command: Command, examples: string[], note = ""): Command {
+  const lines = examples.map((example) => `  ${example}`).join("\n");
+  return command
+    .helpOption("-h, --help", "show this help")
+    .addHelpText("after", `${note && `\n${note}\n`}\nExamples:\n${lines}`);
+}
+
+function defineBuild(program: Command): void {
+  const command = withExamples(program.command("build"), [
+    "bloomery build urls.txt -o urls.bloom",
+    "bloomery build users.csv --column email --ignore-ascii-case -n 5M -p 0.1% -o users.bloom",
+    "bloomery build pwned.txt.gz --delimiter : --column 1 -p 1e-6 -o pwned.bloom",
+  ])
+    .description("make a filter from lists of keys")
+    .argument("[file...]", FILES)
+    .addOption(outputOption())
+    .addOption(capacityOption("distinct keys to make room for (default: those in the input, and no more)"))
+    .addOption(rateOption("the false-positive rate at capacity (default: 1%)"))
+    .addOption(layoutOption());
+  addInputOptions(addHashingOptions(command).addOption(metaOption()).addOption(threadsOption())).action(
+    async (paths, flags) => (await import("./commands/build.js")).build(paths, flags),
+  );
+}
+
+function defineAdd(program: Command): void {
+  const command = withExamples(program.command("add"), [
+    "bloomery add urls.bloom today.txt",
+    "bloomery add users.bloom events.jsonl --field user.email --meta through=2026-03-01",
+  ])
+    .description("add keys to a saved filter")
+    .argument("<filter>", "the filter, which is saved in place")
+    .argument("[file...]", FILES)
+    .addOption(metaOption())
+    .addOption(threadsOption());
+  addInputOptions(command).action(async (path, paths, flags) =>
+    (await import("./commands/add.js")).add(path, paths, flags),
+  );
+}
+
+function defineCheck(program: Command): void {
+  const command = withExamples(
+    program.command("check"),
+    [
+      "bloomery check urls.bloom https://example.com/",
+      "bloomery check users.bloom -v --input signups.csv --column email > new.csv",
+      'bloomery check -q blocked.bloom -- "$host" && echo maybe',
+    ],
+    "The exit status is 0 if any key is selected, 1 if none is, and 2 after an error.",
+  )
+    .description("print the keys that may be present")
+    .argument("<filter>", "a saved filter")
+    .argument("[key...]", "the keys; without any, they come from --input or standard input")
+    .option("--input <file>", "read the keys from a file; repeatable", (path, paths: string[] = []) => [...paths, path])
+    .option("-v, --invert-match", "select the keys that are certainly absent")
+    .option("-c, --count", "print only how many are selected")
+    .option("-q, --quiet", "print nothing, and stop at the first");
+  addInputOptions(command).action(async (path, keys, flags) =>
+    (await import("./commands/check.js")).check(path, keys, flags),
+  );
+}
+
+function defineDedupe(program: Command): void {
+  const command = withExamples(
+    program.command("dedupe"),
+    [
+      "bloomery dedupe -n 20M urls.txt > distinct.txt",
+      "bloomery dedupe --state seen.bloom --column email leads.csv > new.csv",
+    ],
+    "A repeat is never printed, but a new line is dropped at the filter's rate: 1e-6 unless -p says otherwise.",
+  )
+    .description("print each line the first time that it is seen")
+    .argument("[file...]", FILES)
+    .option("--state <filter>", "resume from this file if it exists, and save to it at the end or on SIGINT or SIGTERM")
+    .addOption(capacityOption("distinct lines to make room for"))
+    .addOption(rateOption("the share of new lines that may be dropped (default: 1e-6)"))
+    .addOption(layoutOption());
+  addInputOptions(addHashingOptions(command)).action(async (paths, flags) =>
+    (await import("./commands/dedupe.js")).dedupe(paths, flags),
+  );
+}
+
+function defineMerge(program: Command): void {
+  withExamples(
+    program.command("merge"),
+    ["bloomery merge mon.bloom tue.bloom -o week.bloom", "bloomery merge --intersect a.bloom b.bloom -o both.bloom"],
+    "The filters must be plain ones, built with one -n and the same other options. The first one's metadata is kept.",
+  )
+    .description("save the union or the intersection of filters")
+    .argument("<filter...>", "saved filters")
+    .addOption(outputOption())
+    .option("--intersect", "keep only the keys that are in all of them")
+    .addOption(metaOption())
+    .action(async (paths, flags) => (await import("./commands/merge.js")).merge(paths, flags));
+}
+
+function defineInfo(program: Command): void {
+  withExamples(program.command("info"), ["bloomery info urls.bloom", "bloomery info --json urls.bloom"])
+    .description("verify a filter, and show its options, fill, estimates and metadata")
+    .argument("<filter>", "a saved filter")
+    .option("--json", "print JSON")
+    .action(async (path, flags) => (await import("./commands/info.js")).info(path, flags));
+}
+
+function definePlan(program: Command): void {
+  withExamples(program.command("plan"), ["bloomery plan -n 1e9", "bloomery plan -n 5M -p 0.1% --json"])
+    .description("show a filter's size and rate before building it")
+    .addOption(capacityOption("distinct keys to make room for").makeOptionMandatory())
+    .addOption(rateOption("the false-positive rate at capacity (default: a table of usual rates)"))
+    .addOption(layoutOption())
+    .option("--json", "print JSON")
+    .action(async (flags) => (await import("./commands/plan.js")).plan(flags));
+}
+
+/** `writeOut` gets the help and the version. Parsing throws instead of ending the process. */
+export function createProgram(writeOut: (text: string) => void): Command {
+  const program = new Command("bloomery")
+    .description(
+      "Build and query Bloom filters. A key that was added is always found; another is, at a rate you choose.",
+    )
+    .version(version, "-V, --version", "show the version")
+    .exitOverride()
+    .configureOutput({
+      writeOut,
+      outputError: (text) => say(text.replace(/^error: |\n$/g, "").replace(/\n(?=\(Did you mean)/, " ")),
+    });
+  for (const define of [defineBuild, defineAdd, defineCheck, defineDedupe, defineMerge, defineInfo, definePlan]) {
+    define(program);
+  }
+  return withExamples(program.helpCommand("help [command]", "show a command's help"), [
+    "bloomery build urls.txt -o urls.bloom",
+    "bloomery check urls.bloom https://example.com/",
+    "bloomery dedupe access.log.gz > distinct.log",
+  ]);
+}

@@ -1,0 +1,34 @@
+import { showStatus } from "./messages.js";
+import { formatDuration, formatSize } from "./units.js";
+
+const QUIET_MS = 300;
+const REDRAW_MS = 100;
+const BAR_CELLS = 20;
+
+/** A bar on a terminal, once the work has gone on for a moment. */
+export class Progress {
+  private readonly started = performance.now();
+  private nextDraw = this.started + QUIET_MS;
+
+  /** `total` is NaN if it is unknown. */
+  constructor(
+    private readonly label: string,
+    private readonly total: number,
+    private readonly format: (amount: number) => string = formatSize,
+  ) {}
+
+  update(done: number): void {
+    const now = performance.now();
+    if (now < this.nextDraw || !process.stderr.isTTY || process.env.TERM === "dumb") return;
+    this.nextDraw = now + REDRAW_MS;
+    const perSecond = (done * 1000) / (now - this.started);
+    let line = `${this.format(done)}  ${this.format(perSecond)}/s`;
+    if (done > 0 && done <= this.total) {
+      const share = done / this.total;
+      const left = formatDuration(Math.ceil((this.total - done) / perSecond) * 1000);
+      line = `[${"#".repeat(share * BAR_CELLS).padEnd(BAR_CELLS, "-")}] ${Math.floor(share * 100)}%  ${line}  ${left} left`;
+    }
+    // A line that wraps could not be erased.
+    showStatus(`${this.label} ${line}`.slice(0, (process.stderr.columns || 80) - 1));
+  }
+}
