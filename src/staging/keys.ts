@@ -68,7 +68,7 @@ function stageIntegerArray(keys: Int32Array, sink: Sink): void {
   }
 }
 
-function stagePacked({ bytes, offsets }: PackedKeys, sink: Sink): void {
+function stagePacked({ bytes, offsets }: PackedKeys, sink: Sink, first: number): void {
   for (let at = 0; at < offsets.length - 1; ) {
     const { words, bytes: memory } = workspace();
     const limit = Math.min(BATCH, offsets.length - 1 - at);
@@ -77,14 +77,16 @@ function stagePacked({ bytes, offsets }: PackedKeys, sink: Sink): void {
     for (let start = base; count < limit; count++) {
       const end = offsets[at + count + 1];
       if (start < 0 || end < start || end > bytes.length) {
-        throw new RangeError(`The key at index ${at + count} runs from ${start} to ${end} of ${bytes.length} bytes`);
+        throw new RangeError(
+          `The key at index ${first + at + count} runs from ${start} to ${end} of ${bytes.length} bytes`,
+        );
       }
       if (end - base > CHUNK_BYTES) break;
       words[ENDS / 4 + count] = end - base;
       start = end;
     }
     if (count === 0) {
-      stageAlone(bytes.subarray(base, offsets[at + 1]), sink, at++);
+      stageAlone(bytes.subarray(base, offsets[at + 1]), sink, first + at++);
     } else {
       at += count;
       memory.set(bytes.subarray(base, offsets[at]), TEXT);
@@ -97,7 +99,7 @@ function stagePacked({ bytes, offsets }: PackedKeys, sink: Sink): void {
 export function stageKeys(keys: Keys, sink: Sink, first = 0): void {
   countKeys(keys);
   if (!isIterable(keys)) {
-    stagePacked(keys, sink);
+    stagePacked(keys, sink, first);
   } else if (ArrayBuffer.isView(keys) && /^(Ui|I)nt/.test(tagOf(keys))) {
     stageIntegerArray(keys as Int32Array, sink);
   } else {

@@ -32,7 +32,7 @@ export class LinearStore extends Store {
   }
 }
 
-function copyWords(source: Uint32Array, target: Uint32Array, first: number, count: number): void {
+export function copyWords(source: Uint32Array, target: Uint32Array, first: number, count: number): void {
   // Making a subarray costs as much as copying some dozens of words.
   if (count > 32) target.set(source.subarray(first, first + count), first);
   else for (let at = first; at < first + count; at++) target[at] = source[at];
