@@ -1,0 +1,167 @@
+import { checkObject } from "../arguments.js";
+import { encodeBloom } from "../format/descriptions/bloom.js";
+import { describeCounting } from "../format/descriptions/counting.js";
+import { type Described, type Loaded, readBytes } from "../format/read.js";
+import type { Contents } from "../format/write.js";
+import { CHUNK_BYTES, RESULTS, TEXT } from "../kernel/addresses.js";
+import { kinds } from "../kernel/kinds.js";
+import { settle, workspace } from "../kernel/workspace.js";
+import { bloomLayout } from "../layouts/bloom.js";
+import { COUNTER_BITS, countingLayout } from "../layouts/counting.js";
+import { estimate, isOverCapacity } from "../sizing/estimate.js";
+import { bitsOf, hashesOf } from "../sizing/geometry.js";
+import { type BloomShape, shapeFor } from "../sizing/size.js";
+import { hashKey, hashStaged } from "../staging/hashing.js";
+import { stageKeys } from "../staging/keys.js";
+import { checkFits, copyStore, createStore, emptied } from "../stores/create.js";
+import type { Store } from "../stores/store.js";
+import type { FilterOptions, FilterStats, Key, Keys } from "../types.js";
+import { optionsOf } from "./base.js";
+import { BloomFilter } from "./bloom.js";
+import { BaseWritableFilter } from "./writable.js";
+
+/** What a counting filter must hold, and how well. */
+export interface CountingBloomFilterOptions extends FilterOptions {
+  /** The distinct keys that it holds at one time; rounded up, and at least 1. */
+  capacity: number;
+  /** The false-positive rate at capacity, 0.01 by default. */
+  errorRate?: number;
+}
+
+/** How full a counting filter is. */
+export interface CountingBloomFilterStats extends FilterStats {
+  counters: number;
+  /** The counters of each key. */
+  hashes: number;
+  /** The counters that have reached 15, and will never go down. */
+  saturatedCounters: number;
+}
+
+type Saved = Loaded<BloomShape & Described>;
+
+/** A Bloom filter that can delete. `add` always increments, so a key that was added twice must be deleted twice. */
+export class CountingBloomFilter extends BaseWritableFilter {
+  readonly kind = "counting";
+  private readonly shape: BloomShape;
+  private store: Store;
+
+  constructor(options: CountingBloomFilterOptions);
+  /** @internal */
+  constructor(options: FilterOptions, saved: Saved);
+  constructor(options: FilterOptions, saved?: Saved) {
+    super(checkObject("options", options));
+    const { capacity, errorRate } = options as CountingBloomFilterOptions;
+    this.shape = saved?.described ?? shapeFor({ capacity, errorRate });
+    this.store = saved?.stores[0] ?? createStore(checkFits(countingLayout(this.shape.geometry)));
+  }
+
+  /** Verifies and copies what `toBytes` or `saveFile` wrote. */
+  static fromBytes(bytes: Uint8Array | ArrayBuffer): CountingBloomFilter {
+    return CountingBloomFilter.restore(readBytes(bytes, "counting", describeCounting));
+  }
+
+  /** @internal */
+  static restore(saved: Saved): CountingBloomFilter {
+    return new CountingBloomFilter(optionsOf(saved.header, saved.metadata), saved);
+  }
+
+  /**
+   * Undoes one `add`. A key that tests absent changes nothing, and gives false. Delete only keys that were added:
+   * deleting a false positive lowers the counters of other keys, and those may then test absent.
+   */
+  delete(key: Key): boolean {
+    hashKey(this, key);
+    return this.deleteBatch(1) > 0;
+  }
+
+  /** As `delete` on each key in order. Returns how many tested present. */
+  deleteMany(keys: Keys): number {
+    let deleted = 0;
+    stageKeys(keys, (count, starts) => {
+      hashStaged(this, count, starts);
+      deleted += this.deleteBatch(count);
+    });
+    return deleted;
+  }
+
+  /** An upper bound on how often the key was added and not deleted; 15 stands for any number. */
+  count(key: Key): number {
+    hashKey(this, key);
+    this.store.run("leastCounter", 1);
+    return workspace().bytes[RESULTS];
+  }
+
+  /** Adds and returns the items that test absent, in order. The others are not counted, so must not be deleted. */
+  override dedupe<T>(items: Iterable<T>, keyOf?: (item: T) => Key): T[] {
+    return super.dedupe(items, keyOf);
+  }
+
+  /** A plain filter that gives the same answers in a quarter of the room. */
+  toBloomFilter(): BloomFilter {
+    const plain = createStore(bloomLayout(this.shape.geometry));
+    this.flatten((offset, length) => plain.view().set(workspace().bytes.subarray(TEXT, TEXT + length), offset));
+    return new BloomFilter(optionsOf(this, this.metadata), this.shape, plain);
+  }
+
+  clear(): void {
+    settle();
+    this.store = emptied(this.store);
+  }
+
+  stats(): CountingBloomFilterStats {
+    const { capacity, errorRate, geometry } = this.shape;
+    let nonZero = 0;
+    const saturatedCounters = this.flatten((_, length) => {
+      nonZero += workspace().kernel.countBits(TEXT, length);
+    });
+    const estimates = estimate(geometry, nonZero);
+    return {
+      capacity,
+      errorRate,
+      byteLength: this.store.layout.byteLength,
+      ...estimates,
+      overCapacity: isOverCapacity(estimates.estimatedCount, capacity),
+      counters: bitsOf(geometry),
+      hashes: hashesOf(geometry),
+      saturatedCounters,
+    };
+  }
+
+  /** @internal */
+  testBatch(count: number): number {
+    return this.store.run("test", count);
+  }
+
+  /** @internal */
+  insertBatch(count: number): number {
+    return this.store.run("increment", count);
+  }
+
+  /** @internal */
+  override dedupeBatch(count: number): number {
+    return this.store.run("incrementAbsent", count);
+  }
+
+  /** @internal */
+  protected parts(): Pick<Contents, "description" | "stores"> {
+    return { description: encodeBloom(this.shape), stores: [this.store] };
+  }
+
+  private deleteBatch(count: number): number {
+    // A save must not see a later delete: whoever resumes from its file would delete that key a second time.
+    if (this.store.readers > 0) this.store = copyStore(this.store);
+    return this.store.run("decrement", count);
+  }
+
+  /** Puts the plain filter's bits at TEXT, a piece at a time. Returns how many counters are saturated. */
+  private flatten(take: (offset: number, length: number) => void): number {
+    const kernel = kinds.on(workspace().memory);
+    let saturated = 0;
+    for (let at = 0; at < this.store.layout.byteLength; at += CHUNK_BYTES) {
+      const length = this.store.copyOut(at, TEXT);
+      saturated += kernel.flattenCounters(TEXT, length);
+      take(at / COUNTER_BITS, length / COUNTER_BITS);
+    }
+    return saturated;
+  }
+}

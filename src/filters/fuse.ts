@@ -1,0 +1,101 @@
+import { checkErrorRate, checkObject } from "../arguments.js";
+import { describeFuse, encodeFuse } from "../format/descriptions/fuse.js";
+import { copyMetadata } from "../format/metadata.js";
+import { type Described, type Loaded, readBytes } from "../format/read.js";
+import type { Contents } from "../format/write.js";
+import { type FuseShape, fingerprintBitsFor, fuseRate, MAX_FUSE_KEYS } from "../sizing/fuse.js";
+import { HashList, hashingOf } from "../staging/hashing.js";
+import { countKeys, stageKeys } from "../staging/keys.js";
+import type { Store } from "../stores/store.js";
+import type { FilterOptions, FilterStats, Keys } from "../types.js";
+import { BaseFilter, optionsOf } from "./base.js";
+import { buildFuse } from "./fuse-build.js";
+
+/** How well a fuse filter must answer. */
+export interface FuseFilterOptions extends FilterOptions {
+  /** 0.01 by default. The filter has the highest of the rates 2^-8, 2^-16 and 2^-32 that is not above it. */
+  errorRate?: number;
+}
+
+/** What a fuse filter holds. `estimatedCount` is the exact number of its distinct hashes. */
+export interface FuseFilterStats extends FilterStats {
+  fingerprintBits: 8 | 16 | 32;
+}
+
+function checkCount(count: number): number {
+  if (count <= MAX_FUSE_KEYS) return count;
+  throw new RangeError(`A fuse filter is built from at most ${MAX_FUSE_KEYS} keys, repeats included, got ${count}`);
+}
+
+/** Checks every option before the work starts, since the keys may come only once. */
+function checkOptions(options: FuseFilterOptions): Required<FuseFilterOptions> {
+  const errorRate = checkErrorRate(checkObject("options", options).errorRate);
+  fingerprintBitsFor(0, errorRate);
+  return { ...optionsOf(hashingOf(options), copyMetadata(options.metadata)), errorRate };
+}
+
+/** A binary fuse filter: a fixed set of keys in less room than any Bloom filter. Make one with `FuseFilter.from`. */
+export class FuseFilter extends BaseFilter {
+  readonly kind = "fuse";
+  private readonly shape: FuseShape;
+  private readonly store: Store;
+
+  private constructor(options: FilterOptions, shape: FuseShape, store: Store) {
+    if (!store) throw new TypeError("A FuseFilter is made from all its keys at once: use FuseFilter.from(keys)");
+    super(options);
+    this.shape = shape;
+    this.store = store;
+  }
+
+  /** A filter of `keys`, which may repeat. The same set of keys gives the same bytes, in any order. */
+  static from(keys: Keys, options: FuseFilterOptions = {}): FuseFilter {
+    const checked = checkOptions(options);
+    const list = new HashList(hashingOf(checked), checkCount(countKeys(keys) ?? 0));
+    stageKeys(keys, (count, starts) => {
+      checkCount(list.length + count);
+      list.sink(count, starts);
+    });
+    return FuseFilter.fromHashes(list.hashes, checked);
+  }
+
+  /** @internal As `from`, on hashes that were made with the seed and flags of `options`. It does not change them. */
+  static fromHashes(hashes: BigUint64Array, options: FuseFilterOptions = {}): FuseFilter {
+    const checked = checkOptions(options);
+    checkCount(hashes.length);
+    const { shape, store } = buildFuse(hashes, checked.errorRate);
+    return new FuseFilter(checked, shape, store);
+  }
+
+  /** Verifies and copies what `toBytes` or `saveFile` wrote. */
+  static fromBytes(bytes: Uint8Array | ArrayBuffer): FuseFilter {
+    return FuseFilter.restore(readBytes(bytes, "fuse", describeFuse));
+  }
+
+  /** @internal */
+  static restore({ header, metadata, described, stores }: Loaded<FuseShape & Described>): FuseFilter {
+    return new FuseFilter(optionsOf(header, metadata), described, stores[0]);
+  }
+
+  stats(): FuseFilterStats {
+    const { count, errorRate, fingerprintBits } = this.shape;
+    return {
+      capacity: Math.max(1, count),
+      errorRate,
+      byteLength: this.store.layout.byteLength,
+      estimatedCount: count,
+      estimatedErrorRate: count && fuseRate(fingerprintBits, count),
+      overCapacity: false,
+      fingerprintBits,
+    };
+  }
+
+  /** @internal */
+  testBatch(count: number): number {
+    return this.store.run("test", count);
+  }
+
+  /** @internal */
+  protected parts(): Pick<Contents, "description" | "stores"> {
+    return { description: encodeFuse(this.shape), stores: [this.store] };
+  }
+}
