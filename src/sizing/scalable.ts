@@ -1,8 +1,10 @@
 // The layers of a scalable filter. Layer i may spend (1 - r) · r^i of the rate, so any number of them stay within it.
 
 import { FilterError } from "../errors.js";
-import { power } from "./math.js";
+import { type BlockedGeometry, bitsOf, MAX_PAGE_BLOCKS } from "./geometry.js";
+import { leastThat, power } from "./math.js";
 import { partShape } from "./part.js";
+import { expectedRate } from "./rate.js";
 import type { BloomShape } from "./size.js";
 
 export const DEFAULT_INITIAL_CAPACITY = 65_536;
@@ -13,9 +15,21 @@ export const MAX_LAYERS = 60;
 const TIGHTENING = 0.9;
 // Layers stop doubling here, where they still fit in one wasm memory at 64 bits a key.
 const MAX_DOUBLED_CAPACITY = 0x20000000;
+// A key meets every layer, and pays a cache miss for each section of each. One section is worth this much more room.
+const ONE_SECTION_ALLOWANCE = 1.15;
+
+/** The same shape with a single section, if that takes little more room. */
+function preferOneSection(shape: BloomShape): BloomShape {
+  const { capacity, errorRate, geometry } = shape;
+  if ((geometry as BlockedGeometry).sections === 1) return shape;
+  const withPages = (pages: number) => ({ layout: "blocked", sections: 1, blocks: MAX_PAGE_BLOCKS, pages }) as const;
+  const isEnough = (pages: number) => expectedRate(withPages(pages), capacity) <= errorRate;
+  const mostPages = Math.floor((ONE_SECTION_ALLOWANCE * bitsOf(geometry)) / bitsOf(withPages(1)));
+  return mostPages > 0 && isEnough(mostPages) ? { ...shape, geometry: withPages(leastThat(isEnough, mostPages)) } : shape;
+}
 
 export function layerShape(capacity: number, errorRate: number, index: number): BloomShape {
-  return partShape(capacity, errorRate, (1 - TIGHTENING) * power(TIGHTENING, index));
+  return preferOneSection(partShape(capacity, errorRate, (1 - TIGHTENING) * power(TIGHTENING, index)));
 }
 
 export function nextLayerShape(layers: readonly BloomShape[], errorRate: number): BloomShape {
