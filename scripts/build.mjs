@@ -34,8 +34,17 @@ async function buildDist() {
   if (isQuick) return;
 
   await build({ ...common, entry: library, format: "cjs", esbuildPlugins: [inlineWasm] });
+  const web = {
+    ...common,
+    format: "esm",
+    esbuildOptions: (/** @type {import("esbuild").BuildOptions} */ options) => {
+      options.alias = { "@assemblyscript/loader": "./src/kernel/slim-loader.ts" };
+    },
+  };
+  const browser = { ...portable, ...entriesOf({ shared: library.shared }) };
+  await build({ ...web, entry: browser, outDir: "dist/browser", esbuildPlugins: [inlineWasm] });
   for (const [outDir, suffix] of Object.entries({ "dist/workerd": "", "dist/edge": "?module" })) {
-    await build({ ...common, entry: portable, format: "esm", outDir, esbuildPlugins: [importWasm(outDir, suffix)] });
+    await build({ ...web, entry: portable, outDir, esbuildPlugins: [importWasm(outDir, suffix)] });
   }
   await build({ ...common, entry: library, format: ["esm", "cjs"], dts: { only: true } });
   writeFileSync(FULL_STAMP, "");

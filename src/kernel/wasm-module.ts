@@ -3,7 +3,8 @@ import { instantiateSync } from "@assemblyscript/loader";
 /** The inverse of `inlinedWasm` in scripts/wasm-plugins.mjs. */
 function fromLetters(text: string): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(text.length / 2);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = (text.charCodeAt(2 * at) << 4) | (text.charCodeAt(2 * at + 1) & 15);
+  for (let at = 0; at < bytes.length; at++)
+    bytes[at] = (text.charCodeAt(2 * at) << 4) | (text.charCodeAt(2 * at + 1) & 15);
   return bytes;
 }
 

@@ -1,0 +1,99 @@
+// The cost of a key as the filter outgrows each cache, and for each type of key.
+
+import { BloomFilter, type PackedKeys } from "bloomery";
+import { lineChart } from "../lib/charts.js";
+import { flatten, makeKeys, SHAPES, toLines } from "../lib/keys.js";
+import { geometricMean, type Report, type SuiteOptions } from "../lib/report.js";
+import { timeCases } from "../lib/time.js";
+
+const SIZES = ["10k", "100k", "1M", "10M", "100M", "1B"].map((label, at): [number, string] => [10 ** (at + 4), label]);
+const COLUMNS = [
+  "strings, add",
+  "strings, hit",
+  "strings, miss",
+  "lines, add",
+  "packed, add",
+  "integers, add",
+] as const;
+
+function pack(keys: string[]): PackedKeys {
+  const offsets = new Uint32Array(keys.length + 1);
+  for (const [at, key] of keys.entries()) offsets[at + 1] = offsets[at] + key.length;
+  return { bytes: new TextEncoder().encode(keys.join("")), offsets };
+}
+
+function timeAt(capacity: number, keys: number, rounds: number): number[] {
+  const filter = new BloomFilter({ capacity });
+  const [members, strangers] = [makeKeys("id", keys), makeKeys("id", keys, keys)];
+  const [lines, packed] = [toLines(members), pack(members)];
+  const integers = Uint32Array.from(members, (_, at) => 7_000_000 + at);
+  const before = () => filter.clear();
+  const times = timeCases<(typeof COLUMNS)[number]>(
+    {
+      "strings, add": { keys, before, run: () => filter.addMany(members) },
+      "strings, hit": { keys, run: () => filter.hasMany(members) },
+      "strings, miss": { keys, run: () => filter.hasMany(strangers) },
+      "lines, add": { keys, before, run: () => filter.addLines(lines) },
+      "packed, add": { keys, before, run: () => filter.addMany(packed) },
+      "integers, add": { keys, before, run: () => filter.addMany(integers) },
+    },
+    rounds,
+  );
+  return COLUMNS.map((column) => times[column]);
+}
+
+function toCjk(key: string): string {
+  return key.replace(/[a-z]/g, (letter) => String.fromCharCode(0x4e00 + letter.charCodeAt(0)));
+}
+
+/** The time of a batch in which one key in 20 is CJK, over that of an ASCII one, for each shape. */
+function cjkCosts(keys: number, rounds: number): number[] {
+  const filter = new BloomFilter({ capacity: 1e6 });
+  const before = () => filter.clear();
+  return SHAPES.map((shape) => {
+    const ascii = makeKeys(shape, keys);
+    const mixed = flatten(ascii.map((key, at) => (at % 20 === 0 ? toCjk(key) : key)));
+    const times = timeCases(
+      {
+        ascii: { keys, before, run: () => filter.addMany(ascii) },
+        mixed: { keys, before, run: () => filter.addMany(mixed) },
+      },
+      rounds,
+    );
+    return times.mixed / times.ascii;
+  });
+}
+
+export function run({ quick }: SuiteOptions): Report {
+  const most = quick ? 10_000 : 1e6;
+  const sizes = quick ? SIZES.slice(0, 3) : SIZES;
+  const times = sizes.map(([capacity]) => {
+    const keys = Math.min(capacity, most);
+    return timeAt(capacity, keys, quick ? 1 : Math.min(100, (5 * most) / keys));
+  });
+  const cjk = cjkCosts(most, quick ? 1 : 5);
+  const chart = lineChart(
+    "The cost of a key in bulk, from ten thousand keys to a billion",
+    { title: "capacity of the filter, at 1%", ticks: SIZES },
+    { title: "ns a key", ticks: [10, 20, 50, 100, 200].map((value) => [value, `${value}`]) },
+    COLUMNS.map((name, column) => ({ name, points: sizes.map(([capacity], row) => [capacity, times[row][column]]) })),
+  );
+  return {
+    tables: [
+      {
+        id: "scale",
+        title: "By capacity and type of key",
+        head: ["ns a key", ...COLUMNS],
+        rows: sizes.map(([, label], row) => [label, ...times[row]]),
+      },
+      {
+        id: "cjk",
+        title: "Text that is not ASCII",
+        head: ["time over ASCII", ...SHAPES],
+        rows: [["1 in 20 CJK", ...cjk]],
+      },
+    ],
+    targets: [{ name: "time of a batch with 1 in 20 keys CJK, over ASCII", measured: geometricMean(cjk), atMost: 2 }],
+    charts: { "scale.svg": chart },
+  };
+}

@@ -1,0 +1,71 @@
+// The extremes of size: many small filters, one of 3 GiB, and the bundle.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { BloomFilter } from "bloomery";
+import { loadFile, saveFile } from "bloomery/node";
+import { buildSync, type Platform } from "esbuild";
+import { collectGarbage } from "../lib/memory.js";
+import type { Report, SuiteOptions } from "../lib/report.js";
+
+type Row = [string, number];
+
+function bundleKilobytes(platform: Platform): number {
+  const stdin = { contents: 'export { BloomFilter } from "bloomery";', resolveDir: "." };
+  const { outputFiles } = buildSync({ stdin, platform, bundle: true, minify: true, format: "esm", write: false });
+  return gzipSync(outputFiles[0].contents, { level: 9 }).length / 1000;
+}
+
+function manySmall(count: number): Row[] {
+  const inUse = ({ heapUsed, external }: NodeJS.MemoryUsage) => heapUsed + external;
+  const keys = new Uint32Array(2000).map((_, at) => at);
+  const before = inUse(collectGarbage());
+  const start = performance.now();
+  const filters = Array.from({ length: count }, () => new BloomFilter({ capacity: keys.length }));
+  const microseconds = ((performance.now() - start) * 1000) / count;
+  for (const filter of filters) filter.addMany(keys);
+  const bytesEach = (inUse(collectGarbage()) - before) / count;
+  return [
+    ["100,000 full filters of 2,000 keys: µs to make one", microseconds],
+    ["their memory over their bits", bytesEach / filters[0].stats().byteLength],
+  ];
+}
+
+async function oneLarge(capacity: number, count: number): Promise<Row[]> {
+  const folder = mkdtempSync(join(tmpdir(), "bloomery-"));
+  try {
+    const path = join(folder, "large.bloom");
+    const filter = new BloomFilter({ capacity });
+    const keys = new Uint32Array(count).map((_, at) => at);
+    filter.addMany(keys);
+    const start = performance.now();
+    await saveFile(filter, path);
+    const saved = performance.now();
+    const loaded = await loadFile(path);
+    const end = performance.now();
+    if (loaded.hasMany(keys).includes(0)) throw new Error("The large filter lost a key");
+    return [
+      ["a filter for 2.5 billion keys at 1%: GiB", loaded.stats().byteLength / 2 ** 30],
+      ["seconds to save it", (saved - start) / 1000],
+      ["seconds to load it", (end - saved) / 1000],
+    ];
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export async function run({ quick }: SuiteOptions): Promise<Report> {
+  const browser = bundleKilobytes("browser");
+  const rows: Row[] = [
+    ["BloomFilter alone, minified and gzipped, for a browser: KB", browser],
+    ["the same for Node, with @assemblyscript/loader", bundleKilobytes("node")],
+    ...manySmall(quick ? 100 : 100_000),
+    ...(await oneLarge(quick ? 1e6 : 2.5e9, quick ? 1000 : 1e7)),
+  ];
+  return {
+    tables: [{ id: "sizes", title: "Sizes", head: ["", "measured"], rows }],
+    targets: [{ name: "KB of a browser bundle of BloomFilter", measured: browser, atMost: 14 }],
+  };
+}
