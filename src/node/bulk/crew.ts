@@ -2,6 +2,7 @@
 
 import { availableParallelism } from "node:os";
 import { checkCallback, checkInteger, checkObject } from "../../arguments.js";
+import { FilterError } from "../../errors.js";
 import { pause } from "../../filters/ingest.js";
 import type { BaseWritableFilter } from "../../filters/writable.js";
 import type { IngestOptions } from "../../types.js";
@@ -36,9 +37,10 @@ function countTasks(source: Source): number {
   return source.type === "lines" ? Math.ceil(source.size / TASK_BYTES) : countSpoolTasks(source.files);
 }
 
-/** Workers that serve one job after another. Always end with `dismiss`. */
+/** Workers that serve one job after another. Always end with `dismiss`, which also stops a running job. */
 export class Crew {
-  private helpers: Helper[] = [];
+  private readonly helpers: Helper[] = [];
+  private isDismissed = false;
 
   /** Starts the workers that a job on `source` should have, and returns its number of threads. */
   hire(source: Source, { threads }: RunOptions, hasRing = false): number {
@@ -54,7 +56,7 @@ export class Crew {
     return Math.min(wanted, this.helpers.length + 1);
   }
 
-  /** Returns each thread's outcome. After a failure no worker is left running. */
+  /** Returns each thread's outcome. A failure dismisses the crew. */
   run(source: Source, target: Target, threads: number, options: IngestOptions): Promise<Outcome[]> {
     return this.lead(source, target, threads, options, (job) => work(job, 0));
   }
@@ -67,6 +69,7 @@ export class Crew {
   }
 
   async dismiss(): Promise<void> {
+    this.isDismissed = true;
     await Promise.all(this.helpers.splice(0).map((helper) => helper.stop()));
   }
 
@@ -94,6 +97,7 @@ export class Crew {
       const share = ownShare(job);
       for (let pausedAt = -Infinity; ; ) {
         signal?.throwIfAborted();
+        if (this.isDismissed) throw new FilterError("CLOSED", "The ingest was closed");
         if (failure) throw failure;
         const step = share.next();
         if (step.done) {

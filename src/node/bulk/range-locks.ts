@@ -38,7 +38,8 @@ export class RangeLocks {
     const { pages } = this.target;
     const runs = pages ? desk.sortByRange(count, pages, RANGES) : [desk.hashes.subarray(0, count)];
     let added = 0;
-    for (let waiting = [...runs.keys()]; ; yield) {
+    let waiting = [...runs.keys()];
+    while (true) {
       waiting = waiting.filter((range) => {
         if (Atomics.compareExchange(locks, range * LOCK_WORDS, 0, 1) !== 0) return true;
         added += this.insertRun(range, runs[range]);
@@ -48,6 +49,7 @@ export class RangeLocks {
       });
       if (waiting.length === 0) return added;
       Atomics.wait(locks, waiting[0] * LOCK_WORDS, 1, LOCK_WAIT_MS);
+      yield;
     }
   }
 
