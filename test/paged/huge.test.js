@@ -1,0 +1,80 @@
+// Files larger than any filter in memory. Only the pages that the test's keys need are real; the rest are holes.
+
+import { closeSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { openFile } from "bloomery/node";
+import { openRemote } from "bloomery/remote";
+import { expect, onTestFinished, test } from "vitest";
+import { encodeBloom } from "../../src/format/descriptions/bloom.ts";
+import { encodeHeader } from "../../src/format/header.ts";
+import { bodyOf, spanOf } from "../../src/format/pages.ts";
+import { GUEST_PARAMS, HASHES, SPARE, TEXT, WORK } from "../../src/kernel/addresses.ts";
+import { workspace } from "../../src/kernel/workspace.ts";
+import { bloomLayout } from "../../src/layouts/bloom.ts";
+import { guestKernel } from "../../src/paged/cells.ts";
+import { shapeFor } from "../../src/sizing/size.ts";
+import { hashKey } from "../../src/staging/hashing.ts";
+import { serveFile } from "../remote/server.js";
+import { temporaryFolder } from "../support/files.js";
+import { named } from "../support/keys.js";
+
+const members = named("member:", 20);
+const keys = [...members, ...named("stranger:", 20)];
+
+/** The bits of each page that one of `keys` lies in. */
+function pagesOf(header, layout) {
+  const pages = new Map();
+  const space = workspace();
+  for (const key of keys) {
+    hashKey(header, key);
+    guestKernel(space, layout).locate(GUEST_PARAMS, HASHES, 1, WORK, SPARE);
+    for (let at = 0; at < layout.cellsPerKey * layout.cellBytes; at++) {
+      const offset = space.doubles[WORK / 8 + Math.floor(at / layout.cellBytes)] + (at % layout.cellBytes);
+      const index = Math.floor(offset / layout.pageBytes);
+      if (!pages.has(index)) pages.set(index, new Uint8Array(layout.pageBytes));
+      if (members.includes(key)) pages.get(index)[offset % layout.pageBytes] |= space.bytes[SPARE + at];
+    }
+  }
+  return pages;
+}
+
+function writeSparse(descriptor, sizing) {
+  const shape = shapeFor(sizing);
+  const layout = bloomLayout(shape.geometry);
+  const parts = { description: encodeBloom(shape), metadata: new Uint8Array(0) };
+  const header = { kind: "bloom", seed: 0, flags: 0, contentId: 77n, ...parts };
+  const body = bodyOf(header, [layout]);
+  ftruncateSync(descriptor, body.fileBytes);
+  writeSync(descriptor, encodeHeader(header));
+  const { bytes, kernel } = workspace();
+  for (const [index, bits] of pagesOf(header, layout)) {
+    const span = spanOf(body, 0, index, 1);
+    bytes.set(bits, TEXT);
+    kernel.sealPages(TEXT, span.length, span.pageBytes, index, header.contentId, 0n, SPARE);
+    writeSync(descriptor, bytes, SPARE, span.fileLength, span.fileOffset);
+  }
+  return body.fileBytes;
+}
+
+test.each(["blocked", "classic"])("reads a %s filter of 12 GB", async (layout) => {
+  const path = join(temporaryFolder(), "huge.bloom");
+  const descriptor = openSync(path, "w+");
+  onTestFinished(() => closeSync(descriptor));
+  const length = writeSparse(descriptor, { capacity: 1e10, layout });
+  const server = await serveFile({
+    length,
+    subarray(start, end) {
+      const part = new Uint8Array(end - start);
+      return part.subarray(0, readSync(descriptor, part, 0, part.length, start));
+    },
+  });
+
+  const expected = keys.map((key) => members.includes(key));
+  const local = openFile(path, { cacheBytes: 0 });
+  onTestFinished(() => local.close());
+  for (const filter of [local, await openRemote(server.url)]) {
+    expect(Array.from(await filter.hasMany(keys), Boolean)).toEqual(expected);
+    expect(await Promise.all(keys.map((key) => filter.has(key)))).toEqual(expected);
+  }
+  expect(server.requests.filter(({ start }) => start > 2 ** 33).length).toBeGreaterThan(5);
+});
