@@ -1,6 +1,7 @@
 // Builds the kernels and dist/, unless they are up to date. --quick builds only the plain ES modules.
 
 import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { buildNodeEntry, sharedErrors } from "./build-node.mjs";
 import { buildWasm } from "./build-wasm.mjs";
 import { buildWorker } from "./build-worker.mjs";
 import { isStale } from "./stale.mjs";
@@ -29,11 +30,18 @@ async function buildDist() {
   const common = { config: false, silent: true, target: "es2022", splitting: true, removeNodeProtocol: false };
   for (const old of ["dist", FULL_STAMP, QUICK_STAMP]) rmSync(old, { recursive: true, force: true });
   await buildWorker();
-  await build({ ...common, entry: { ...library, ...programs }, format: "esm", esbuildPlugins: [inlineWasm] });
+  const buildLibrary = async (/** @type {"esm" | "cjs"} */ format) => {
+    const { node, ...others } = library;
+    const entry = { ...others, ...(await buildNodeEntry(node, format)) };
+    await build({ ...common, entry, format, esbuildPlugins: [sharedErrors(format), inlineWasm] });
+  };
+  await buildLibrary("esm");
+  // On its own, or its many lazy parts would cut the library into small chunks, each a millisecond to load.
+  await build({ ...common, entry: programs, format: "esm", esbuildPlugins: [inlineWasm] });
   writeFileSync(QUICK_STAMP, "");
   if (isQuick) return;
 
-  await build({ ...common, entry: library, format: "cjs", esbuildPlugins: [inlineWasm] });
+  await buildLibrary("cjs");
   const web = {
     ...common,
     format: "esm",

@@ -1,4 +1,3 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { FilterError } from "../errors.js";
 import { MAX_HEADER_BYTES } from "../format/header.js";
 import { type Span, spanOf } from "../format/pages.js";
@@ -10,6 +9,7 @@ import { mergeRanges } from "../paged/ranges.js";
 import { HashList } from "../staging/hashing.js";
 import { countKeys, stageKeys } from "../staging/keys.js";
 import type { Key, Keys } from "../types.js";
+import { fs } from "./fs.js";
 import { absolutePath } from "./path.js";
 
 // A system call costs about as much as copying two pages.
@@ -37,9 +37,9 @@ class OpenedFile {
   ) {
     const settings = pagedSettings(options);
     // Without O_NONBLOCK, opening a pipe waits for a writer.
-    this.descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
     try {
-      const stats = fstatSync(this.descriptor);
+      const stats = fs.fstatSync(this.descriptor);
       if (!stats.isFile() && !stats.isDirectory()) throw new TypeError(`${path} is not a regular file`);
       this.file = new PagedFile(this.read(0, MAX_HEADER_BYTES).bytes, stats.size, settings);
     } catch (error) {
@@ -69,7 +69,7 @@ class OpenedFile {
   close(): void {
     const { descriptor } = this;
     this.descriptor = undefined;
-    if (descriptor !== undefined) closeSync(descriptor);
+    if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 
   private readonly readPage = (region: number, index: number): Uint8Array => {
@@ -92,7 +92,7 @@ class OpenedFile {
     if (length > this.buffer.length) this.buffer = new Uint8Array(2 * length);
     let filled = 0;
     for (let got = -1; got !== 0 && filled < length; filled += got) {
-      got = readSync(descriptor, this.buffer, filled, length - filled, offset + filled);
+      got = fs.readSync(descriptor, this.buffer, filled, length - filled, offset + filled);
     }
     return { offset, bytes: this.buffer.subarray(0, filled) };
   }

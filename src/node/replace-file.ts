@@ -1,14 +1,15 @@
 // Replaces a file all at once: readers and crashes see the old one or the new one, never a part.
 
-import { rmSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { type FileHandle, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { fs } from "./fs.js";
 
 const queues = new Map<string, Promise<unknown>>();
 const temporaries = new Set<string>();
 
 function removeTemporaries(): void {
-  for (const path of temporaries) rmSync(path, { force: true });
+  for (const path of temporaries) fs.rmSync(path, { force: true });
 }
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
