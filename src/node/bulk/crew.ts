@@ -44,6 +44,8 @@ export class Crew {
 
   /** Starts the workers that a job on `source` should have, and returns its number of threads. */
   hire(source: Source, { threads }: RunOptions, hasRing = false): number {
+    // Deno's workers cannot use this thread's file descriptors.
+    if (process.versions.deno) return 1;
     const tasks = countTasks(source);
     const most = Math.min(availableParallelism(), hasRing ? DEFAULT_RING_THREADS : DEFAULT_THREADS);
     const wanted = Math.max(1, Math.min(tasks, threads ?? Math.min(most, Math.floor(tasks / TASKS_PER_THREAD))));

@@ -1,0 +1,140 @@
+// Whole processes on a file of 20 million URLs. Needs GNU time and mawk, 2 GB of temporary files and 3 GB of memory.
+
+import { once } from "node:events";
+import { appendFileSync, createReadStream, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BloomFilter, plan } from "bloomery";
+import { keyOf, makeKeys, toLines } from "../lib/keys.js";
+import { BLOOMERY, inTemporaryFolder, measureProcess, type Pipes, type Usage } from "../lib/process.js";
+import type { Report, SuiteOptions } from "../lib/report.js";
+
+const LF = 10;
+const TAG_DIGITS = 5;
+const PEER = "`readline` with `bloomfilter`";
+const MAWK = "`mawk '!seen[$0]++'`";
+
+interface Case {
+  command: string[];
+  pipes?: Pipes;
+  /** For a process that saves no filter. */
+  filterBytes?: number;
+}
+
+/** A URL ends in its index in base 36, so one block of them is written again and again with another first digit. */
+function writeUrls(path: string, count: number): void {
+  const size = Math.min(count, 36 ** (TAG_DIGITS - 1));
+  const block = Buffer.from(toLines(makeKeys("url", size)).buffer);
+  for (let first = 0; first < count; first += size) {
+    const digit = (first / size).toString(36).charCodeAt(0);
+    let end = -1;
+    for (let line = Math.min(size, count - first); line > 0; line--) {
+      end = block.indexOf(LF, end + 1);
+      block[end - TAG_DIGITS] = digit;
+    }
+    appendFileSync(path, block.subarray(0, end + 1), { flush: true });
+  }
+}
+
+/** Reads nothing for a while and then counts lines, with a pause after each megabyte. */
+async function readSlowly(output: Readable, stallMs: number, expected: number): Promise<void> {
+  await once(output, "readable");
+  await sleep(stallMs);
+  let [lines, bytes] = [0, 0];
+  for await (const chunk of output) {
+    for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) lines++;
+    bytes += chunk.length;
+    if (bytes > 1e6) bytes = await sleep(5, 0);
+  }
+  if (lines > expected || lines < expected * 0.9999) throw new Error(`dedupe printed ${lines} of ${expected} lines`);
+}
+
+/** Checks that a run did its work, and returns the size of its filter. */
+function checkFilter(path: string, count: number): number {
+  const filter = BloomFilter.fromBytes(readFileSync(path));
+  const { estimatedCount, byteLength } = filter.stats();
+  if (!filter.has(keyOf("url", 0)) || Math.abs(estimatedCount / count - 1) > 0.01) {
+    throw new Error(`The filter holds about ${estimatedCount} keys, not the file's ${count}`);
+  }
+  return byteLength;
+}
+
+async function measure(folder: string, quick: boolean): Promise<Report> {
+  const count = quick ? 200_000 : 20_000_000;
+  const [input, output] = [join(folder, "urls.txt"), join(folder, "urls.bloom")];
+  writeUrls(input, count);
+
+  const build = (...args: string[]) => ({ command: [...BLOOMERY, "build", "-o", output, ...args] });
+  const program = (name: string, ...args: string[]) => ({
+    command: [process.execPath, `bench/programs/${name}.mjs`, input, `${count}`, output, ...args],
+  });
+  const dedupe = {
+    command: [...BLOOMERY, "dedupe", "-n", `${count}`, input],
+    filterBytes: plan({ capacity: count, errorRate: 1e-6 }).byteLength,
+  };
+  const repeated: Record<string, Case> = {
+    "`build`, 1 thread": build(input, "--threads", "1"),
+    "`build`, 2 threads": build(input, "--threads", "2"),
+    "`build -n`, 1 thread": build(input, "-n", `${count}`, "--threads", "1"),
+    "`build -n`, 2 threads": build(input, "-n", `${count}`, "--threads", "2"),
+    "`addFile`, 1 thread": program("add-file", "1", "plain"),
+    "`addFile`, 2 threads": program("add-file", "2", "plain"),
+    "`addFile` on a shared filter, 2 threads": program("add-file", "2", "shared"),
+    "`dedupe -n`": dedupe,
+  };
+  const single: Record<string, Case> = {
+    "`build` from a pipe": { ...build(), pipes: { feed: (stdin) => pipeline(createReadStream(input), stdin) } },
+    "`dedupe -n` into a slow reader": {
+      ...dedupe,
+      pipes: { drain: (stdout) => readSlowly(stdout, quick ? 100 : 5000, count) },
+    },
+  };
+
+  const runs: Record<string, (Usage & { overhead: number })[]> = {};
+  // Cases take turns, so that a slow spell of the machine falls on all of them.
+  for (const cases of [...Array<typeof repeated>(quick ? 1 : 3).fill(repeated), single]) {
+    for (const [name, { command, pipes, filterBytes }] of Object.entries(cases)) {
+      const usage = await measureProcess(command, pipes);
+      const overhead = usage.megabytes - (filterBytes ?? checkFilter(output, count)) / 1e6;
+      runs[name] = [...(runs[name] ?? []), { ...usage, overhead }];
+    }
+  }
+  const ours = Object.entries(runs).map(([name, all]) => ({
+    name,
+    seconds: all.map(({ seconds }) => seconds).sort((a, b) => a - b)[all.length >> 1],
+    megabytes: Math.max(...all.map(({ megabytes }) => megabytes)),
+    overhead: Math.max(...all.map(({ overhead }) => overhead)),
+  }));
+  const peer = { name: PEER, ...(await measureProcess(program("readline-bloomfilter").command)) };
+  const mawk = { name: MAWK, ...(await measureProcess(["mawk", "!seen[$0]++", input])) };
+
+  const [one, two, , , , , , deduped] = ours;
+  const rows = [...ours, peer, mawk].map((run) => [
+    run.name,
+    run.seconds,
+    count / run.seconds / 1e6,
+    run.megabytes,
+    "overhead" in run ? run.overhead : "",
+  ]);
+  const head = ["process", "seconds", "million lines a second", "peak MB", "MB beyond the filter"];
+  return {
+    tables: [{ id: "ingest", title: `${count} URLs, whole processes`, head, rows }],
+    targets: [
+      { name: `\`build\` on 1 thread, times as fast as ${PEER}`, measured: peer.seconds / one.seconds, atLeast: 8 },
+      { name: "`build` on 2 threads, times as fast as on 1", measured: one.seconds / two.seconds, atLeast: 1.4 },
+      { name: "`dedupe`, times as fast as `mawk`", measured: mawk.seconds / deduped.seconds, atLeast: 12 },
+      { name: "`mawk`'s memory over `dedupe`'s", measured: mawk.megabytes / deduped.megabytes, atLeast: 15 },
+      {
+        name: "Peak MB beyond the filter, in the worst run",
+        measured: Math.max(...ours.map(({ overhead }) => overhead)),
+        atMost: 150,
+      },
+    ],
+  };
+}
+
+export function run({ quick }: SuiteOptions): Promise<Report> {
+  return inTemporaryFolder((folder) => measure(folder, quick));
+}

@@ -1,0 +1,24 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { temporaryFolder } from "../support/files.js";
+
+export function fileOf(contents) {
+  const path = join(temporaryFolder(), "keys.txt");
+  writeFileSync(path, contents);
+  return path;
+}
+
+/** A line for each integer from `first`. */
+export function numberLines(count, first = 0) {
+  return Buffer.from(`${Array.from({ length: count }, (_, at) => first + at).join("\n")}\n`);
+}
+
+/** Gathers the workers that start during the current test. A worker that has exited has the threadId -1. */
+export function watchWorkers() {
+  const workers = [];
+  const gather = (worker) => workers.push(worker);
+  process.on("worker", gather);
+  onTestFinished(() => process.off("worker", gather));
+  return workers;
+}
