@@ -1,0 +1,48 @@
+import { FilterError } from "../errors.js";
+import { isRefusal } from "./client.js";
+
+/**
+ * How `dedupe` rejects when Redis or the connection fails. Some items may be in the filter by then, and a second
+ * `dedupe` would drop them. `code` is `"UNCERTAIN"`, unless the cause has a code of its own.
+ */
+export class RedisDedupeError<T = unknown> extends FilterError {
+  /** In order, each item that the call took from its input and did not find to be old. */
+  declare readonly mayBeNew: T[];
+
+  /** @internal */
+  constructor(cause: FilterError, mayBeNew: T[]) {
+    super(cause.code, `${cause.message}. The error's mayBeNew has the ${mayBeNew.length} items not known to be old`, {
+      cause: cause.cause,
+    });
+    // Not enumerable, so that logging the error does not print them all.
+    Object.defineProperty(this, "mayBeNew", { value: mayBeNew });
+  }
+}
+
+/** The filter's name, quoted for a message. */
+export function titleOf(name: string): string {
+  return `Redis filter ${JSON.stringify(name)}`;
+}
+
+export function replaced(name: string): FilterError {
+  return new FilterError("CHANGED", `The ${titleOf(name)} was dropped or made anew meanwhile`);
+}
+
+/** Gives a code to the server's refusals that have one. Other errors pass through. */
+export function translated(error: unknown, name: string, key: string, wrongType: "INCOMPATIBLE" | "SHARD_LOST") {
+  if (isRefusal(error, /\bOOM /)) {
+    return new FilterError("OUT_OF_MEMORY", `Redis has no memory left for the ${titleOf(name)}`, { cause: error });
+  }
+  return isRefusal(error, /\bWRONGTYPE /) ? foreignKey(key, wrongType, error) : error;
+}
+
+export function foreignKey(key: string, code: "INCOMPATIBLE" | "SHARD_LOST", cause?: unknown): FilterError {
+  return new FilterError(code, `The Redis key ${JSON.stringify(key)} holds something other than a filter`, { cause });
+}
+
+/** A write that failed may have taken effect all the same. */
+export function asWriteFailure(error: unknown, name: string): FilterError {
+  if (error instanceof FilterError) return error;
+  const message = `Keys may or may not have been added to the ${titleOf(name)}: ${Object(error).message}`;
+  return new FilterError("UNCERTAIN", message, { cause: error });
+}

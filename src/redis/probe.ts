@@ -1,0 +1,98 @@
+// Takes a window of hashes to the shards. Shards are served side by side, and the keys of one shard in order, so the
+// answers are those of a local filter.
+
+import { locateCells, probeShard, testCells } from "./cells.js";
+import type { Delivery } from "./client.js";
+import { inLanes, SMALL_LANES } from "./lanes.js";
+import { COMMAND_BLOCKS, type Home, Shard } from "./shard.js";
+
+/** With a block for each 256 of its bytes, moving the whole shard is less work for the server than visiting them. */
+const DENSE_BYTES_PER_BLOCK = 256;
+
+/** The keys of a window that lie in one shard. */
+interface Share {
+  readonly shard: Shard;
+  readonly hashes: BigUint64Array;
+  readonly isDense: boolean;
+  /** Records the answers for its keys from the `first` on. */
+  answer(answers: Uint8Array, first: number): void;
+}
+
+function eachShare(home: Home, hashes: BigUint64Array, out: Uint8Array, serve: (share: Share) => Promise<void>) {
+  const { layout, shardBytes } = home.head;
+  const { offsets } = locateCells(layout, hashes, false);
+  const byShard = new Map<number, number[]>();
+  for (let position = 0; position < hashes.length; position++) {
+    const index = Math.floor(offsets[position * layout.cellsPerKey] / shardBytes);
+    const positions = byShard.get(index);
+    if (positions) positions.push(position);
+    else byShard.set(index, [position]);
+  }
+  const groups = [...byShard];
+  return inLanes(groups.length, SMALL_LANES, (group) => {
+    const [index, positions] = groups[group];
+    const shard = new Shard(home, index);
+    const own = new BigUint64Array(positions.length);
+    for (let at = 0; at < own.length; at++) own[at] = hashes[positions[at]];
+    const isDense = own.length * layout.cellsPerKey * DENSE_BYTES_PER_BLOCK >= shard.length && own.length > 1;
+    const answer = (answers: Uint8Array, first: number) => {
+      for (let at = 0; at < answers.length; at++) out[positions[first + at]] = answers[at];
+    };
+    return serve({ shard, hashes: own, isDense, answer });
+  });
+}
+
+async function eachCommand(
+  { head }: Home,
+  { hashes, answer }: Share,
+  send: (batch: BigUint64Array) => Promise<Uint8Array>,
+): Promise<void> {
+  const step = Math.floor(COMMAND_BLOCKS / head.layout.cellsPerKey);
+  for (let first = 0; first < hashes.length; first += step) {
+    answer(await send(hashes.subarray(first, first + step)), first);
+  }
+}
+
+/** Sets `out` to 1 for each key that may be present, and to 0 for the others. */
+export function testHashes(home: Home, hashes: BigUint64Array, out: Uint8Array): Promise<void> {
+  const { layout } = home.head;
+  return eachShare(home, hashes, out, async (share) => {
+    const { shard } = share;
+    if (share.isDense) {
+      return share.answer(probeShard(layout, "test", share.hashes, shard, await shard.read()).answers, 0);
+    }
+    await eachCommand(home, share, async (batch) =>
+      testCells(layout, batch, await shard.readBlocks(locateCells(layout, batch, false).offsets)),
+    );
+  });
+}
+
+/** A command that runs twice finds all of its keys old the second time. One new key proves that it ran once. */
+function believed(isNew: Uint8Array, { wasResent }: Delivery): Uint8Array {
+  if (wasResent && !isNew.includes(1)) throw new Error("the connection broke, and the client sent the command again");
+  return isNew;
+}
+
+/** Adds the keys, and sets `out` to 1 for the new ones and 0 for the old. A failure leaves the rest of `out` as it is. */
+export function insertHashes(home: Home, hashes: BigUint64Array, out: Uint8Array): Promise<void> {
+  const { layout } = home.head;
+  const { cellsPerKey } = layout;
+  return eachShare(home, hashes, out, async (share) => {
+    const { shard } = share;
+    const whole = { wasResent: false };
+    if (share.isDense) {
+      const before = await shard.exchange(probeShard(layout, "insert", share.hashes, shard).bits, whole);
+      if (before) {
+        return share.answer(believed(probeShard(layout, "insert", share.hashes, shard, before).answers, whole), 0);
+      }
+    }
+    await eachCommand(home, share, async (batch) => {
+      const { offsets, masks } = locateCells(layout, batch, true);
+      const delivery = { ...whole };
+      const changed = await shard.orBlocks(offsets, masks, delivery);
+      const isNew = new Uint8Array(batch.length);
+      for (let cell = 0; cell < changed.length; cell++) if (changed[cell]) isNew[Math.floor(cell / cellsPerKey)] = 1;
+      return believed(isNew, delivery);
+    });
+  });
+}

@@ -1,0 +1,151 @@
+// What must hold on every server and with every client.
+
+import { RedisFilter } from "bloomery/redis";
+import { expect, test } from "vitest";
+import { expectSameBytes, filterError } from "../support/expect.js";
+import { countOnes, integers, named, utf8 } from "../support/keys.js";
+import { expectSameFilter, localWith, onEachSetup, shardKey, THREE_SHARDS } from "./setups.js";
+
+/** Every call, in its block-by-block and its whole-shard form. */
+async function expectAllToFail(filter, options, code) {
+  const [few, many] = [integers(100), integers(30_000)];
+  const calls = [
+    () => filter.hasMany(few),
+    () => filter.hasMany(many),
+    () => filter.addMany(few),
+    () => filter.addMany(many),
+    () => filter.dedupe(few),
+    () => filter.merge(localWith(options)),
+    () => filter.stats(),
+    () => filter.toBloomFilter(),
+  ];
+  for (const call of calls) await expect(call()).rejects.toThrow(filterError(code));
+}
+
+onEachSetup((setup) => {
+  test.each([
+    ["one section", THREE_SHARDS],
+    ["two sections", { capacity: 700_000, errorRate: 1e-6, seed: 7, metadata: { from: "ü" } }],
+    ["one block", { capacity: 20, trim: true, ignoreAsciiCase: true }],
+  ])("answers and stores just as a local filter with %s", async (_, options) => {
+    const remote = await RedisFilter.create(setup.client, "f", options);
+    const local = localWith(options);
+    for (const key of ["heiå", "日本", "😀", "", "\ud800", 42, 42n, utf8("42"), " Ab ", "ab", "x".repeat(70_000)]) {
+      expect(await remote.has(key)).toBe(local.has(key));
+      expect(await remote.add(key)).toBe(local.add(key));
+    }
+    // Few enough to go block by block, in several commands a shard; then enough to move whole shards.
+    for (const count of [1500, 20_000]) {
+      const keys = [...named("k", count), ...named("k", count / 2)];
+      const [isNew, expected] = [new Uint8Array(keys.length), new Uint8Array(keys.length)];
+      expect(await remote.addMany(keys, isNew)).toBe(local.addMany(keys, expected));
+      expectSameBytes(isNew, expected);
+      const probes = named("k", count * 1.5, count / 2);
+      expectSameBytes(await remote.hasMany(probes), local.hasMany(probes));
+    }
+    const opened = await RedisFilter.open(setup.client, "f");
+    await expectSameFilter(opened, local);
+    expect(await opened.stats()).toMatchObject(local.stats());
+    expect(opened.metadata).toEqual(local.metadata);
+  });
+
+  test("of the clients that race on a key, exactly one is told that it is new", async () => {
+    const clients = await Promise.all([setup.connect(), setup.connect(), setup.connect()]);
+    const options = { capacity: 100_000, errorRate: 1e-9 };
+    const filters = await Promise.all(clients.map((client) => RedisFilter.create(client, "f", options)));
+    const keys = named("k", 2000);
+    const inPieces = async (filter, order, size) => {
+      const fresh = [];
+      for (let at = 0; at < order.length; at += size) fresh.push(...(await filter.dedupe(order.slice(at, at + size))));
+      return fresh;
+    };
+    const won = await Promise.all([
+      inPieces(filters[0], keys, 50),
+      inPieces(filters[1], keys, 50),
+      inPieces(filters[2], keys.toReversed(), 1000),
+    ]);
+    expect(won.flat().sort()).toEqual(keys.toSorted());
+  });
+
+  test("merges a local filter while another client writes, and keeps a shard's expiry", async () => {
+    const filter = await RedisFilter.create(setup.client, "f", THREE_SHARDS);
+    const other = await RedisFilter.open(await setup.connect(), "f");
+    await setup.raw.expire(shardKey("f", 0), 1000);
+    const [offline, live] = [integers(50_000), named("live", 400)];
+    const write = async () => {
+      for (let at = 0; at < live.length; at += 20) await other.addMany(live.slice(at, at + 20));
+    };
+    await Promise.all([filter.merge(localWith(THREE_SHARDS, offline)), write()]);
+    await expectSameFilter(filter, localWith(THREE_SHARDS, offline, live));
+    expect(await setup.raw.ttl(shardKey("f", 0))).toBeGreaterThan(800);
+    expect(await setup.keys()).toEqual(["f", shardKey("f", 0), shardKey("f", 1), shardKey("f", 2)]);
+  });
+
+  test("a lost shard fails every call, and nothing revives it", async () => {
+    const filter = await RedisFilter.create(setup.client, "f", THREE_SHARDS);
+    await setup.raw.del(shardKey("f", 1));
+    await expectAllToFail(filter, THREE_SHARDS, "SHARD_LOST");
+    await expect(RedisFilter.create(setup.client, "f", THREE_SHARDS)).rejects.toThrow(filterError("SHARD_LOST"));
+    expect(await setup.keys()).toEqual(["f", shardKey("f", 0), shardKey("f", 2)]);
+    await filter.drop();
+    expect(await setup.keys()).toEqual([]);
+  });
+
+  test("a handle to a filter that was dropped, and then made anew, fails every call", async () => {
+    const options = { capacity: 100_000 };
+    const stale = await RedisFilter.create(setup.client, "f", options);
+    await RedisFilter.drop(setup.client, "f");
+    await expectAllToFail(stale, options, "SHARD_LOST");
+    const fresh = await RedisFilter.create(setup.client, "f", options);
+    await expectAllToFail(stale, options, "CHANGED");
+    await expect(stale.drop()).rejects.toThrow(filterError("CHANGED"));
+    await expectSameFilter(fresh, localWith(options));
+  });
+
+  test("survives SCRIPT FLUSH", async () => {
+    const filter = await RedisFilter.create(setup.client, "f", THREE_SHARDS);
+    await filter.addMany(integers(100));
+    await setup.onEachNode("SCRIPT", "FLUSH");
+    expect(await filter.addMany(integers(200))).toBe(100);
+    expect(countOnes(await filter.hasMany(integers(300)))).toBe(200);
+  });
+
+  test("out of memory, writes reject and lose nothing, while reads and drop go on", async () => {
+    const filter = await RedisFilter.create(setup.client, "f", THREE_SHARDS);
+    await filter.add("before");
+    await setup.onEachNode("SCRIPT", "FLUSH");
+    await setup.onEachNode("CONFIG", "SET", "maxmemory", 1);
+    try {
+      const full = filterError("OUT_OF_MEMORY");
+      await expect(filter.add("after")).rejects.toThrow(full);
+      await expect(filter.addMany(integers(40_000))).rejects.toThrow(full);
+      await expect(filter.merge(localWith(THREE_SHARDS))).rejects.toThrow(full);
+      await expect(RedisFilter.create(setup.client, "g", THREE_SHARDS)).rejects.toThrow(full);
+      const error = await filter.dedupe(["after"]).catch((error) => error);
+      expect([error.code, error.mayBeNew]).toEqual(["OUT_OF_MEMORY", ["after"]]);
+
+      const opened = await RedisFilter.create(setup.client, "f", THREE_SHARDS);
+      expect([...(await opened.hasMany(["before", "after"]))]).toEqual([1, 0]);
+      await expectSameFilter(opened, localWith(THREE_SHARDS, ["before"]));
+      await opened.drop();
+      expect(await setup.keys()).toEqual([]);
+    } finally {
+      await setup.onEachNode("CONFIG", "SET", "maxmemory", 0);
+    }
+  });
+
+  test("obeys the client's key prefix, whatever its other options", async () => {
+    const client = await setup.connect({ keyPrefix: "app:", enableAutoPipelining: true, scaleReads: "slave" });
+    const filter = await RedisFilter.create(client, "f", THREE_SHARDS);
+    await filter.merge(localWith(THREE_SHARDS, ["a"]));
+    expect(await filter.dedupe(["a", "b", "c", "d"])).toEqual(["b", "c", "d"]);
+    expect(await setup.keys()).toEqual(["app:f", ...[0, 1, 2].map((index) => `app:${shardKey("f", index)}`)]);
+  });
+
+  test.each(["{tenant}:seen", "a{}b", "naïve name}"])("works under the name %s", async (name) => {
+    const filter = await RedisFilter.create(setup.client, name, { capacity: 50_000 });
+    await filter.merge(localWith({ capacity: 50_000 }, integers(1000)));
+    await filter.addMany(integers(2000));
+    await expectSameFilter(filter, localWith({ capacity: 50_000 }, integers(2000)));
+  });
+});

@@ -1,0 +1,77 @@
+// Runs a group of tests on every kind of server, with every client.
+
+import { BloomFilter } from "bloomery";
+import { afterAll, afterEach, beforeAll, describe, onTestFinished } from "vitest";
+import { expectSameBytes } from "../support/expect.js";
+import { findProgram } from "../support/programs.js";
+import { CLIENTS, Node, NodeCluster } from "./servers.js";
+
+export const REDIS = findProgram("redis-server");
+export const VALKEY = findProgram("valkey-server");
+
+/** At 1%, three shards, of which the last is short. */
+export const THREE_SHARDS = { capacity: 3_500_000 };
+
+export const shardKey = (name, index) => `${name}:{${name}:${index}}`;
+
+/** A client that is closed when the current test ends. */
+export async function connectForTest(clientName, server, options) {
+  const { client, close } = await CLIENTS[clientName](server, options);
+  onTestFinished(close);
+  return client;
+}
+
+/** A server that is stopped when the current test ends. */
+export async function startForTest(program, settings) {
+  const node = await Node.start(program, settings);
+  onTestFinished(() => node.stop());
+  return node;
+}
+
+export async function expectSameFilter(remote, local) {
+  expectSameBytes((await remote.toBloomFilter()).toBytes(), local.toBytes());
+}
+
+export function localWith(options, ...batches) {
+  const local = new BloomFilter(options);
+  for (const keys of batches) local.addMany(keys);
+  return local;
+}
+
+/** `define` gets an object that is filled in before the tests run. `raw` is a client for meddling with keys. */
+export function onEachSetup(define) {
+  const servers = [
+    ["Redis", REDIS, Node],
+    ["Valkey", VALKEY, Node],
+    ["a cluster", REDIS, NodeCluster],
+  ];
+  for (const [title, program, kind] of servers) {
+    describe.skipIf(!program)(title, () => {
+      let server;
+      let raw;
+      const onEachNode = (...command) => Promise.all(server.nodes.map(({ admin }) => admin.call(...command)));
+      beforeAll(async () => {
+        server = await kind.start(program);
+        raw = await CLIENTS.ioredis(server);
+      });
+      afterEach(() => onEachNode("FLUSHALL"));
+      afterAll(async () => {
+        raw?.close();
+        await server?.stop();
+      });
+      describe.each(Object.keys(CLIENTS))("with %s", (clientName) => {
+        const setup = {
+          onEachNode,
+          connect: (options) => connectForTest(clientName, server, options),
+          keys: async () => (await onEachNode("KEYS", "*")).flat().sort(),
+        };
+        beforeAll(async () => {
+          const { client, close } = await CLIENTS[clientName](server);
+          Object.assign(setup, { client, raw: raw.client, server });
+          return close;
+        });
+        define(setup);
+      });
+    });
+  }
+}
