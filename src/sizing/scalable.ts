@@ -25,7 +25,9 @@ function preferOneSection(shape: BloomShape): BloomShape {
   const withPages = (pages: number) => ({ layout: "blocked", sections: 1, blocks: MAX_PAGE_BLOCKS, pages }) as const;
   const isEnough = (pages: number) => expectedRate(withPages(pages), capacity) <= errorRate;
   const mostPages = Math.floor((ONE_SECTION_ALLOWANCE * bitsOf(geometry)) / bitsOf(withPages(1)));
-  return mostPages > 0 && isEnough(mostPages) ? { ...shape, geometry: withPages(leastThat(isEnough, mostPages)) } : shape;
+  return mostPages > 0 && isEnough(mostPages)
+    ? { ...shape, geometry: withPages(leastThat(isEnough, mostPages)) }
+    : shape;
 }
 
 export function layerShape(capacity: number, errorRate: number, index: number): BloomShape {
