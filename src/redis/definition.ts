@@ -9,7 +9,7 @@ import { bytesOf, MAX_PAGES } from "../sizing/geometry.js";
 import { hashingOf } from "../staging/hashing.js";
 import type { FilterOptions, Sizing } from "../types.js";
 import { titleOf } from "./failures.js";
-import type { Definition } from "./stored.js";
+import { type Definition, type Head, READY } from "./stored.js";
 
 export const ONLY_BLOCKED =
   'A filter on Redis must have the layout "blocked": a classic one spreads a key over all shards, so adding it ' +
@@ -39,7 +39,7 @@ export function mergeableOf(definition: Definition) {
 }
 
 /** The geometry is not compared: the stored one holds, whatever a later release would choose for these options. */
-export function checkSameOptions(name: string, found: Definition, wanted: Definition): void {
+export function checkSameOptions(name: string, found: Head, wanted: Definition): void {
   const [stored, given] = [found, wanted].map(
     (definition): Record<string, unknown> => ({
       capacity: definition.shape.capacity,
@@ -49,10 +49,8 @@ export function checkSameOptions(name: string, found: Definition, wanted: Defini
     }),
   );
   const option = Object.keys(stored).find((key) => stored[key] !== given[key]);
-  if (option) {
-    throw new FilterError(
-      "INCOMPATIBLE",
-      `The ${titleOf(name)} exists with ${option} ${stored[option]}, not ${given[option]}`,
-    );
-  }
+  if (!option) return;
+  const advice = found.state === READY ? "" : ". Its creation is unfinished: RedisFilter.drop removes it";
+  const message = `The ${titleOf(name)} exists with ${option} ${stored[option]}, not ${given[option]}${advice}`;
+  throw new FilterError("INCOMPATIBLE", message);
 }

@@ -90,7 +90,13 @@ async function build(home: Home): Promise<boolean> {
     const advice = "remove it with RedisFilter.drop and build it again";
     throw new FilterError("SHARD_LOST", `The ${titleOf(name)} has shards but lost its head: ${advice}`);
   }
-  await inLanes(head.shards, SMALL_LANES, (index) => new Shard(home, index).activate(markers[index]));
+  try {
+    await inLanes(head.shards, SMALL_LANES, (index) => new Shard(home, index).activate(markers[index]));
+  } catch (error) {
+    // A drop is the better explanation of a missing shard.
+    if (error instanceof FilterError) await stateOf(await readHead(server, name));
+    throw error;
+  }
   await stateOf(await swapHead(server, name, head.bytes, withState(head, READY)));
   return true;
 }

@@ -1,0 +1,159 @@
+// Arguments, kinds of keys, limits and long inputs: what does not depend on the server or the client.
+
+import { inspect } from "node:util";
+import { BloomFilter, plan } from "bloomery";
+import { RedisFilter } from "bloomery/redis";
+import { createClientPool, createSentinel } from "redis";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { expectSameBytes, filterError } from "../support/expect.js";
+import { countOnes, integers, named, utf8 } from "../support/keys.js";
+import { HOST, Node } from "./servers.js";
+import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
+
+const WINDOW = 65_536;
+const OPTIONS = { capacity: 300_000 };
+
+describe.skipIf(!REDIS)("RedisFilter", () => {
+  let server;
+  let client;
+  let filter;
+  beforeAll(async () => {
+    server = await Node.start(REDIS, { requirepass: "open-sesame" });
+    client = server.admin;
+  });
+  afterAll(() => server?.stop());
+  beforeEach(async () => {
+    await client.flushall();
+    filter = await RedisFilter.create(client, "f", OPTIONS);
+  });
+
+  const count = WINDOW + 10;
+  test.each([
+    ["an array", () => named("", count)],
+    ["a Set", () => new Set(named("", count))],
+    ["a generator that ends with a window", () => named("", WINDOW).values()],
+    ["a BigUint64Array", () => BigUint64Array.from(integers(count), BigInt)],
+    [
+      "packed keys",
+      () => ({ bytes: utf8(named("", count, 1e5).join("")), offsets: integers(count + 1).map((n) => n * 6) }),
+    ],
+    ["nothing", () => []],
+  ])("takes %s", async (_, keys) => {
+    const local = localWith(OPTIONS);
+    expect(await filter.addMany(keys())).toBe(local.addMany(keys()));
+    expectSameBytes(await filter.hasMany(keys()), local.hasMany(keys()));
+    await expectSameFilter(filter, local);
+  });
+
+  test("reads an iterable only one window ahead, and closes it on failure", async () => {
+    let [taken, isClosed] = [0, false];
+    function* endless() {
+      try {
+        for (;;) yield taken++;
+      } finally {
+        isClosed = true;
+      }
+    }
+    await client.del(shardKey("f", 0));
+    await expect(filter.addMany(endless())).rejects.toThrow(filterError("SHARD_LOST"));
+    expect([taken, isClosed]).toEqual([WINDOW, true]);
+  });
+
+  test("keys survive other filters' calls, from the iterator and between awaits, and a reused buffer", async () => {
+    const bystander = new BloomFilter({ capacity: 1000 });
+    function* keys() {
+      const buffer = new Uint32Array(1);
+      for (buffer[0] = 0; buffer[0] < count; buffer[0]++) {
+        if (buffer[0] % 700 === 0) bystander.addMany(["a", "b"]);
+        yield new Uint8Array(buffer.buffer);
+      }
+    }
+    const timer = setInterval(() => bystander.addMany(integers(2000)) + bystander.toBytes().length);
+    onTestFinished(() => clearInterval(timer));
+    await Promise.all([filter.addMany(keys()), filter.addMany(named("k", 900)), filter.addMany(named("l", 9000))]);
+    await expectSameFilter(filter, localWith(OPTIONS, keys(), named("k", 900), named("l", 9000)));
+  });
+
+  test("dedupe returns the items themselves, in order, across windows", async () => {
+    const items = Array.from({ length: count + 500 }, (_, at) => ({ id: at % count }));
+    const keyOf = ({ id }) => id;
+    const [fresh, expected] = [await filter.dedupe(items.values(), keyOf), localWith(OPTIONS).dedupe(items, keyOf)];
+    expect(fresh.length).toBe(expected.length);
+    expect(fresh.every((item, at) => item === expected[at])).toBe(true);
+  });
+
+  test("a dedupe that fails on one shard hands back what it added to the others", async () => {
+    const wide = await RedisFilter.create(client, "wide", THREE_SHARDS);
+    await wide.addMany(named("old", 100));
+    await client.del(shardKey("wide", 1));
+    const error = await wide.dedupe([...named("old", 100), ...named("new", 100)]).catch((error) => error);
+    expect(error.code).toBe("SHARD_LOST");
+    expect(error.mayBeNew.slice(-100)).toEqual(named("new", 100));
+    expect(error.mayBeNew.length).toBeLessThan(180);
+  });
+
+  test("merge uploads the bits of the call, though the local filter is cleared meanwhile", async () => {
+    const options = { capacity: 9e6 };
+    const [wide, local] = [await RedisFilter.create(client, "wide", options), localWith(options, integers(500))];
+    const merging = wide.merge(local);
+    local.clear();
+    await merging;
+    expect(countOnes(await wide.hasMany(integers(500)))).toBe(500);
+  });
+
+  test("refuses bad keys and arguments, and adds nothing", async () => {
+    await expect(filter.add(null)).rejects.toThrow(/^The key must be/);
+    await expect(filter.has(1.5)).rejects.toThrow(RangeError);
+    await expect(filter.addMany("text")).rejects.toThrow(/use add or has/);
+    await expect(filter.dedupe(utf8("text"))).rejects.toThrow(TypeError);
+    await expect(filter.dedupe(["a", {}])).rejects.toThrow(/index 1/);
+    await expect(filter.dedupe(["a"], "id")).rejects.toThrow(/keyOf/);
+    await expect(filter.hasMany([...named("k", count), null])).rejects.toThrow(`index ${count}`);
+    await expect(filter.addMany(["a", "b"], new Uint8Array(1))).rejects.toThrow(RangeError);
+    await expect(filter.hasMany(new Set(["a", "b"]), new Uint8Array(1))).rejects.toThrow(RangeError);
+    await expect(filter.merge({})).rejects.toThrow(TypeError);
+    for (const change of [{ seed: 1 }, { capacity: 10 }, { layout: "classic" }]) {
+      await expect(filter.merge(localWith({ ...OPTIONS, ...change }))).rejects.toThrow(filterError("INCOMPATIBLE"));
+    }
+    expect((await filter.stats()).fill).toBe(0);
+  });
+
+  test("refuses bad clients, names and options, and stores nothing", async () => {
+    await client.flushall();
+    for (const wrong of [undefined, {}, "a URL"]) await expect(RedisFilter.open(wrong, "f")).rejects.toThrow(TypeError);
+    const sentinel = createSentinel({ name: "main", sentinelRootNodes: [{ host: HOST, port: server.port }] });
+    await expect(RedisFilter.open(sentinel, "f")).rejects.toThrow(/use ioredis/);
+    await expect(RedisFilter.open(client, 1)).rejects.toThrow(TypeError);
+    await expect(RedisFilter.create(client, "", OPTIONS)).rejects.toThrow(RangeError);
+    await expect(RedisFilter.create(client, "f")).rejects.toThrow(TypeError);
+    for (const options of [
+      { capacity: 9, errorRate: 1 },
+      { capacity: 9, layout: "classic" },
+      { bits: 64, hashes: 2 },
+    ]) {
+      await expect(RedisFilter.create(client, "f", options)).rejects.toThrow(RangeError);
+    }
+    expect(await client.dbsize()).toBe(0);
+  });
+
+  test("accepts a size just below 1 TiB, and refuses one just above", async () => {
+    const [below, above] = [{ capacity: 8.6e11 }, { capacity: 8.8e11 }];
+    expect([below, above].map((sizing) => plan(sizing).byteLength > 2 ** 40)).toEqual([false, true]);
+    await expect(RedisFilter.create(client, "huge", above)).rejects.toThrow(/over the limit/);
+    await client.config("SET", "maxmemory", "16mb");
+    onTestFinished(() => client.config("SET", "maxmemory", 0));
+    await expect(RedisFilter.create(client, "huge", below)).rejects.toThrow(filterError("OUT_OF_MEMORY"));
+  });
+
+  test("works through a pool of node-redis", async () => {
+    const pool = createClientPool({ socket: { host: HOST, port: server.port }, password: "open-sesame" });
+    await pool.connect();
+    onTestFinished(() => pool.destroy());
+    expect(await (await RedisFilter.open(pool, "f")).dedupe(["a", "a"])).toEqual(["a"]);
+    expect(await filter.has("a")).toBe(true);
+  });
+
+  test("does not show the client's password when it is logged", () => {
+    expect(inspect(filter, { depth: 9 })).not.toContain("open-sesame");
+  });
+});

@@ -1,0 +1,147 @@
+// The layout in Redis: every later release must open these keys, and no bytes in them may do harm.
+
+import { readFileSync } from "node:fs";
+import { RedisFilter } from "bloomery/redis";
+import fc from "fast-check";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { checksum } from "../../src/format/header.ts";
+import { locateCells } from "../../src/redis/cells.ts";
+import { definitionOf } from "../../src/redis/definition.ts";
+import { decodeHead, encodeHead, encodeMarker, READY, withState } from "../../src/redis/stored.ts";
+import { hashWindows } from "../../src/redis/windows.ts";
+import { filterError } from "../support/expect.js";
+import { countOnes, integers } from "../support/keys.js";
+import { Node } from "./servers.js";
+import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
+
+const golden = JSON.parse(readFileSync(new URL("fixtures/layout-1.json", import.meta.url), "utf8"));
+const GOLDEN_HEAD = Buffer.from(golden.stored.golden, "hex");
+// Offsets in a head.
+const HEADER = 6;
+const ID = HEADER + 24;
+const SHARD_PAGES = HEADER + 32 + 32;
+
+function resealed(head) {
+  head.writeBigUInt64LE(checksum(head.subarray(HEADER, -8)), head.length - 8);
+  return head;
+}
+
+describe.skipIf(!REDIS)("the stored layout", () => {
+  let server;
+  let client;
+  beforeAll(async () => {
+    server = await Node.start(REDIS);
+    client = server.admin;
+  });
+  afterAll(() => server?.stop());
+  beforeEach(() => client.flushall());
+
+  async function restoreGolden() {
+    for (const [key, hex] of Object.entries(golden.stored)) await client.set(key, Buffer.from(hex, "hex"));
+  }
+
+  test("a filter that the first release stored opens, answers and takes keys", async () => {
+    await restoreGolden();
+    const filter = await RedisFilter.create(client, "golden", golden.options);
+    expect(countOnes(await filter.hasMany(golden.keys))).toBe(golden.keys.length);
+    expect(await filter.add("later")).toBe(true);
+    await expectSameFilter(filter, localWith(golden.options, golden.keys, ["later"]));
+  });
+
+  test("a new filter has the same keys and bytes, but for its id", async () => {
+    await (await RedisFilter.create(client, "golden", golden.options)).addMany(golden.keys);
+    const stored = {};
+    for (const key of await client.keys("*")) {
+      const bytes = await client.getBuffer(key);
+      GOLDEN_HEAD.copy(bytes, key === "golden" ? ID : 8, ID, ID + 8);
+      stored[key] = (key === "golden" ? resealed(bytes) : bytes).toString("hex");
+    }
+    expect(stored).toEqual(golden.stored);
+  });
+
+  test("shards hold the filter's pages in order, 511 of 4 KiB each", async () => {
+    await (await RedisFilter.create(client, "f", THREE_SHARDS)).addMany(integers(1000));
+    const shards = await Promise.all([0, 1, 2].map((index) => client.getBuffer(shardKey("f", index))));
+    expect(shards.map((shard) => [shard.readUInt32LE(16), shard.readUInt32LE(20)])).toEqual([
+      [0, 3],
+      [1, 3],
+      [2, 3],
+    ]);
+    expect(shards[0].length).toBe(32 + 511 * 4096);
+    const bits = Buffer.concat(shards.map((shard) => shard.subarray(32)));
+    expect(bits.equals(localWith(THREE_SHARDS, integers(1000)).store.view())).toBe(true);
+  });
+
+  test("the geometry comes from the head, and not from the sizing", async () => {
+    await restoreGolden();
+    const head = Buffer.from(GOLDEN_HEAD);
+    head.writeDoubleLE(1e6, HEADER + 32);
+    await client.set("golden", resealed(head));
+    const filter = await RedisFilter.create(client, "golden", { ...golden.options, capacity: 1e6 });
+    expect(countOnes(await filter.hasMany(golden.keys))).toBe(golden.keys.length);
+  });
+
+  test("a shard far past 4 GiB gets the same bits block by block as whole", async () => {
+    // Of this filter only the head and one shard exist, and only keys of that shard are used.
+    const head = decodeHead("f", encodeHead(definitionOf({ capacity: 1e10 })));
+    const index = head.shards - 2;
+    expect(index * head.shardBytes).toBeGreaterThan(2 ** 33);
+    const keys = [];
+    for (const [window, hashes] of [...hashWindows(head, integers(2 ** 18))].entries()) {
+      locateCells(head.layout, hashes, false).offsets.forEach((offset, at) => {
+        if (Math.floor(offset / head.shardBytes) === index) keys.push(window * 2 ** 16 + at);
+      });
+    }
+    expect(keys.length).toBeGreaterThan(20);
+    const repeated = Array.from({ length: 9000 }, (_, at) => keys[at % keys.length]);
+    await client.set("f", withState(head, READY));
+    const filter = await RedisFilter.open(client, "f");
+    const shards = [];
+    for (const [written, read] of [
+      [keys, repeated],
+      [repeated, keys],
+    ]) {
+      await client.set(shardKey("f", index), Buffer.concat([encodeMarker(head, index)], 32 + head.shardBytes));
+      expect(countOnes(await filter.hasMany(read))).toBe(0);
+      expect(await filter.addMany(written)).toBe(keys.length);
+      expect(countOnes(await filter.hasMany(read))).toBe(read.length);
+      shards.push(await client.getBuffer(shardKey("f", index)));
+    }
+    expect(shards[0].equals(shards[1])).toBe(true);
+    await expect(filter.toBloomFilter()).rejects.toThrow(filterError("TOO_LARGE"));
+  });
+
+  test.each([
+    ["a later version", (head) => head.fill(2, 4, 5), "UNSUPPORTED_VERSION"],
+    ["an unknown state", (head) => head.fill("x", 5, 6), "CORRUPT"],
+    ["a flipped seed", (head) => head.fill(0xff, HEADER + 16, HEADER + 17), "CORRUPT"],
+    ["shards of no pages", (head) => resealed(head.fill(0, SHARD_PAGES, SHARD_PAGES + 4)), "CORRUPT"],
+    ["shards that are too large", (head) => resealed(head.fill(1, SHARD_PAGES, SHARD_PAGES + 4)), "CORRUPT"],
+    ["bytes after its end", (head) => Buffer.concat([head, Buffer.alloc(1)]), "CORRUPT"],
+  ])("a head with %s is refused", async (_, damage, code) => {
+    await client.set("golden", damage(Buffer.from(GOLDEN_HEAD)));
+    await expect(RedisFilter.open(client, "golden")).rejects.toThrow(filterError(code));
+  });
+
+  test("any head gives a working filter or a FilterError", async () => {
+    const edit = fc.tuple(fc.nat(GOLDEN_HEAD.length - 1), fc.oneof(fc.nat(3), fc.nat(255)));
+    const cut = fc.option(fc.integer({ min: 1, max: GOLDEN_HEAD.length }), { freq: 2, nil: undefined });
+    const outcomes = new Set();
+    const property = fc.asyncProperty(fc.array(edit, { maxLength: 3 }), cut, async (edits, length) => {
+      await restoreGolden();
+      const head = Buffer.from(GOLDEN_HEAD);
+      for (const [at, value] of edits) head[at] = value;
+      await client.set("golden", resealed(head).subarray(0, length));
+      try {
+        const filter = await RedisFilter.open(client, "golden");
+        await filter.add("key");
+        outcomes.add(await filter.has("key"));
+      } catch (error) {
+        expect(error.name).toBe("FilterError");
+        outcomes.add(error.code);
+      }
+    });
+    await fc.assert(property, { seed: 6, numRuns: 400 });
+    expect([true, "CORRUPT", false, "UNCERTAIN"].map((one) => outcomes.has(one))).toEqual([true, true, false, false]);
+  });
+});
