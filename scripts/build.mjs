@@ -45,6 +45,7 @@ async function buildDist() {
   const web = {
     ...common,
     format: "esm",
+    noExternal: ["@assemblyscript/loader"],
     esbuildOptions: (/** @type {import("esbuild").BuildOptions} */ options) => {
       options.alias = { "@assemblyscript/loader": "./src/kernel/slim-loader.ts" };
     },

@@ -1,0 +1,90 @@
+import { BloomFilter, falsePositiveRate, optimalHashes, plan } from "bloomery";
+import { expect, test } from "vitest";
+import PINNED from "../golden/v1/sizing.json";
+
+test("sizing never changes, or filters made by two releases would not merge", () => {
+  expect(PINNED.length).toBeGreaterThan(100);
+  for (const [layout, capacity, errorRate, byteLength, hashes] of PINNED) {
+    expect(plan({ layout, capacity, errorRate })).toMatchObject({ byteLength, hashes });
+  }
+});
+
+test("the planned rate is met, in at most 1.12 times the textbook's room from 100,000 keys up", () => {
+  for (const capacity of [1, 77, 1e5, 123_457, 1e9]) {
+    for (let errorRate = 0.03; errorRate >= 1e-9; errorRate *= 0.7) {
+      const { bitsPerKey, expectedErrorRate } = plan({ capacity, errorRate });
+      expect(expectedErrorRate).toBeLessThanOrEqual(errorRate);
+      if (capacity >= 1e5) expect(bitsPerKey).toBeLessThanOrEqual((1.12 * -Math.log(errorRate)) / Math.LN2 ** 2);
+    }
+  }
+});
+
+test("the plan is what the constructor makes", () => {
+  for (const layout of ["blocked", "classic"]) {
+    const sizing = { capacity: 12_345.2, errorRate: 1e-4, layout };
+    const { byteLength, hashes } = plan(sizing);
+    expect(new BloomFilter(sizing).stats()).toMatchObject({ capacity: 12_346, errorRate: 1e-4, byteLength, hashes });
+  }
+});
+
+test("a rate below the hash's floor is refused, and one just above it is planned", () => {
+  expect(() => plan({ capacity: 5e8, errorRate: 1e-12 })).toThrow(/above 2\.71\d*e-11/);
+  expect(plan({ capacity: 5e8, errorRate: 2.72e-11 }).expectedErrorRate).toBeLessThanOrEqual(2.72e-11);
+  expect(plan({ capacity: 1, errorRate: 1e-19 }).byteLength).toBeLessThan(1000);
+  expect(plan({ capacity: 1000, errorRate: 1e-15 }).bitsPerKey).toBeLessThan(100);
+});
+
+test("a filter that cannot fit is planned at its true size, and refused by name of the limit", () => {
+  const planned = plan({ capacity: 1e10 });
+  expect(planned.fitsInMemory).toBe(false);
+  expect(planned.byteLength / 1e10).toBeCloseTo(10.1 / 8, 2);
+  expect(() => new BloomFilter({ capacity: 1e10 })).toThrow(/4 GiB/);
+});
+
+test("wrong options throw, and show what arrived", () => {
+  const outOfRange = [
+    ...[0, 1, 2, -1, NaN].map((errorRate) => ({ errorRate })),
+    ...[-1, NaN, Infinity, 2 ** 53].map((capacity) => ({ capacity })),
+    ...[-1, 1.5, 2 ** 32].map((seed) => ({ seed })),
+    { layout: "split" },
+  ];
+  const wrongType = [{ errorRate: "0.01" }, { capacity: "10" }, { capacity: undefined }, { seed: 1n }, { trim: 1 }];
+  for (const [type, cases] of [
+    [RangeError, outOfRange],
+    [TypeError, wrongType],
+  ]) {
+    for (const options of cases) {
+      const make = () => new BloomFilter({ capacity: 10, ...options });
+      const [[name, value]] = Object.entries(options);
+      expect(make).toThrow(type);
+      expect(make).toThrow(new RegExp(`^${name} .*got "?${value}`));
+    }
+  }
+  for (const options of [undefined, 1000, { capacity: 5, bits: 64, hashes: 1 }, { bits: 64 }]) {
+    expect(() => new BloomFilter(options)).toThrow(TypeError);
+  }
+  expect(() => new BloomFilter({ bits: 64, hashes: 256 })).toThrow(RangeError);
+  expect(new BloomFilter({ bits: 64, hashes: 255 }).add("a")).toBe(true);
+});
+
+test("odd but sound options work", () => {
+  expect(BloomFilter.from(["a"], { capacity: 3, errorRate: 0.99 }).has("a")).toBe(true);
+  expect(BloomFilter.from([]).has("a")).toBe(false);
+  expect(BloomFilter.from(new Set()).stats().capacity).toBe(1);
+  expect(new BloomFilter({ capacity: 0 }).stats().capacity).toBe(1);
+});
+
+test("bits and hashes make the textbook filter", () => {
+  const stats = new BloomFilter({ bits: 9586, hashes: 7 }).stats();
+  expect(stats).toMatchObject({ layout: "classic", bits: 9586, hashes: 7, capacity: 949 });
+  expect(stats.errorRate).toBeCloseTo(2 ** -7, 4);
+});
+
+test("the textbook formulas give their well-known values", () => {
+  expect(falsePositiveRate({ bits: 8, hashes: 6, count: 1 })).toBeCloseTo(0.0216, 4);
+  expect(falsePositiveRate({ bits: 10_000, hashes: 7, count: 1000 })).toBeCloseTo(0.00819, 5);
+  expect(falsePositiveRate({ bits: 8, hashes: 6, count: 0 })).toBe(0);
+  expect([8, 10, 16, 0.1].map((bits) => optimalHashes({ bits, count: 1 }))).toEqual([6, 7, 11, 1]);
+  expect(() => optimalHashes({ bits: 0, count: 1 })).toThrow(RangeError);
+  expect(() => falsePositiveRate({ bits: 8, hashes: "6", count: 1 })).toThrow(TypeError);
+});
