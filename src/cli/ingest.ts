@@ -2,20 +2,26 @@
 
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
+import { ENDS, TEXT } from "../kernel/addresses.js";
+import { workspace } from "../kernel/workspace.js";
 import type { LineFileOptions } from "../node/bulk/index.js";
 import { hashStaged } from "../staging/hashing.js";
 import type { Sink } from "../staging/key.js";
 import type { Writable } from "./files/load.js";
-import { checkHead, HEAD_BYTES, isGzip, isVerbatim } from "./input/decode.js";
-import { eachSource, extensionOf, formatNameOf, readSource } from "./input/read.js";
+import { checkHead, isGzip, isVerbatim } from "./input/decode.js";
+import { eachSource, extensionOf, formatNameOf, NOT_UTF8, readSource, TOO_LONG } from "./input/read.js";
 import type { InputFlags } from "./input/records.js";
 import type { Source } from "./input/source.js";
-import { blame, codeOf, warn } from "./messages.js";
+import { blame, CommandError, codeOf, warn } from "./messages.js";
 
 const BULK_BYTES = 0x100000;
+/** How much of an input is searched for keys with spaces around them. */
+const SAMPLE_BYTES = 0x10000;
+const SAMPLE_KEYS = 0x1000;
 
 export interface IngestFlags extends InputFlags {
   threads?: number;
+  trim?: boolean;
 }
 
 export interface Destination {
@@ -34,34 +40,57 @@ export function destinationOf(filter: Writable): Destination {
   };
 }
 
-async function isLargeList(source: Source, flags: InputFlags): Promise<boolean> {
+/** As far as its name and size tell. */
+export function mayUseThreads(source: Source, flags: InputFlags): boolean {
   const { path, stats } = source;
-  if (path === "-" || !stats.isFile() || stats.size < BULK_BYTES) return false;
-  if (formatNameOf(source, flags) !== "lines" || !isVerbatim(flags.encoding)) return false;
-  const file = await open(path);
-  const { buffer: head } = await file.read(Buffer.alloc(HEAD_BYTES)).finally(() => file.close());
-  if (isGzip(path, head)) return false;
+  const isLargeFile = path !== "-" && stats.isFile() && stats.size >= BULK_BYTES;
+  return isLargeFile && formatNameOf(source, flags) === "lines" && isVerbatim(flags.encoding);
+}
+
+/** The start of a large file of plain lines, or nothing for any other input. */
+async function headOfLargeList(source: Source, flags: InputFlags): Promise<Buffer | undefined> {
+  if (!mayUseThreads(source, flags)) return undefined;
+  const file = await open(source.path);
+  const { buffer: head } = await file.read(Buffer.alloc(SAMPLE_BYTES)).finally(() => file.close());
+  if (isGzip(source.path, head)) return undefined;
   checkHead(head, flags.encoding);
   // The library takes these bytes for a UTF-16 mark, also where they are raw.
-  return head[0] < 0xfe;
+  return head[0] < 0xfe ? head : undefined;
+}
+
+function hasPaddedKey(count: number, starts: number): boolean {
+  const { bytes, words } = workspace();
+  const isSpace = (offset: number) => bytes[TEXT + offset] === 32 || bytes[TEXT + offset] === 9;
+  for (let at = 0; at < count; at++) {
+    if (isSpace(words[starts / 4 + at]) || isSpace(words[ENDS / 4 + at] - 1)) return true;
+  }
+  return false;
 }
 
 /** Returns how many keys there were, repeats included. */
 export async function ingest(sources: Source[], flags: IngestFlags, destination: Destination): Promise<number> {
   let keys = 0;
+  let mindsPadding = !flags.trim && flags.encoding !== "binary";
+  const warnOfPadding = ({ name }: Source) => {
+    mindsPadding = false;
+    warn(`${name}: some keys start or end with spaces, which are part of them unless the filter is built with --trim`);
+  };
   await eachSource(sources, true, async (source, onBytes) => {
     if (/^(jsonl|ndjson)$/.test(extensionOf(source)) && flags.field === undefined && !flags.lines) {
       warn(`${source.name}: each whole line is a key; choose a field with --field, or say so with --lines`);
     }
-    if (!(await isLargeList(source, flags).catch(blame(source.name)))) {
+    const before = keys;
+    const head = await headOfLargeList(source, flags).catch(blame(source.name));
+    if (!head) {
       const take: Sink = (count, starts) => {
+        if (mindsPadding && keys - before < SAMPLE_KEYS && hasPaddedKey(count, starts)) warnOfPadding(source);
         keys += count;
         destination.sink(count, starts);
       };
       return readSource(source, flags, { take }, { onBytes });
     }
 
-    const before = keys;
+    if (mindsPadding && /^[ \t]|[ \t][\r\n]/m.test(head.toString("latin1"))) warnOfPadding(source);
     try {
       await destination.addLineFile(resolve(source.path), {
         threads: flags.threads,
@@ -72,10 +101,9 @@ export async function ingest(sources: Source[], flags: IngestFlags, destination:
         },
       });
     } catch (error) {
-      // Threads do not count lines, so read the file again to find the one at fault.
-      const isBadLine = codeOf(error) === "UNSUPPORTED_ENCODING" || codeOf(error) === "LINE_TOO_LONG";
-      if (isBadLine) await readSource(source, flags, { take() {} });
-      blame(source.name)(error);
+      const { line } = error as { line?: number };
+      if (line === undefined) blame(source.name)(error);
+      throw new CommandError(`${source.name}:${line}: ${codeOf(error) === "LINE_TOO_LONG" ? TOO_LONG : NOT_UTF8}`);
     }
   });
   return keys;

@@ -33,11 +33,22 @@ export function showStatus(text: string): void {
   eraseStatus = text && "\r\x1b[K";
 }
 
+/** Any argument may be a URL with a password or a signature, also one that was typed in a file's place. */
+function withoutSecrets(text: string): string {
+  for (const argument of process.argv) {
+    const [url, scheme, rest] = /([a-z]+:\/\/)(.*)/is.exec(argument) ?? [];
+    // Where a ? comes before an @, either side may be the secret.
+    if (url)
+      text = text.replaceAll(url, () => scheme + (/[?#].*@/s.test(rest) ? "..." : rest.replace(/^.*@|[?#].*/gs, "")));
+  }
+  return text;
+}
+
 export function say(text: string): void {
   // A log that nobody reads any more is no reason to stop.
   if (process.stderr.listenerCount("error") === 0) process.stderr.on("error", () => {});
   showStatus("");
-  process.stderr.write(`bloomery: ${printable(text)}\n`);
+  process.stderr.write(`bloomery: ${printable(withoutSecrets(text))}\n`);
 }
 
 export function warn(text: string): void {
@@ -56,7 +67,8 @@ export function codeOf(error: unknown): string | undefined {
 export function reasonOf(error: unknown): string {
   const { errno, syscall, code, message } = Object(error) as NodeJS.ErrnoException;
   const system = syscall && errno ? getSystemErrorMap().get(errno) : undefined;
-  if (!system) return message || code || String(error);
+  // A message that goes on after the system's words says which file it means.
+  if (!system || message.endsWith(")")) return message || code || String(error);
   return `${code === "EISDIR" ? "is a directory" : system[1]} (${code})`;
 }
 

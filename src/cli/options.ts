@@ -1,9 +1,16 @@
 // The flags that several commands share, and the parsers of their values.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseCount, parseRate } from "./units.js";
+import type { FormatName, KeyType } from "../interop/formats.js";
+import type { FilterKind } from "../types.js";
+import { parseCount, parseDuration, parseRate } from "./units.js";
 
+// Repeated from the library, which help and a quick check should not have to load.
 const MAX_THREADS = 256;
+const MAX_GENERATIONS = 60;
+const KINDS: FilterKind[] = ["bloom", "scalable", "windowed", "counting", "fuse"];
+const FORMATS: FormatName[] = ["parquet", "guava", "spark", "redisbloom", "bloom-filters", "bloomfilter"];
+const KEY_TYPES: KeyType[] = ["string", "int32", "int64", "float", "double", "utf16"];
 
 /** Turns a parser that returns nothing for a bad value into one that says what it wants. */
 export function expecting<T>(wanted: string, parse: (text: string) => T | undefined): (text: string) => T {
@@ -56,7 +63,7 @@ export function layoutOption(): Option {
 }
 
 export function outputOption(): Option {
-  return new Option("-o, --output <filter>", "the file to save; - is standard output").makeOptionMandatory();
+  return new Option("-o, --output <filter>", "the file to save; - is standard output (required)");
 }
 
 export function metaOption(): Option {
@@ -67,6 +74,42 @@ export function threadsOption(): Option {
   return new Option("--threads <count>", "threads for large lists (default: as many as help)").argParser(
     integerFrom(1, MAX_THREADS),
   );
+}
+
+export function kindOption(): Option {
+  return new Option("--kind <kind>", "the kind of filter, bloom by default").choices(KINDS);
+}
+
+export function formatOption(): Option {
+  return new Option("--filter-format <format>", "the filter is another program's").choices(FORMATS);
+}
+
+export function keyTypeOption(): Option {
+  return new Option("--key-type <type>", "how that program hashed its keys; a wrong type misses them").choices(
+    KEY_TYPES,
+  );
+}
+
+/** Checked after parsing, so that a mistyped flag gets its suggestion first. */
+export function addRequired(command: Command, option: Option): Command {
+  return command.addOption(option).hook("preAction", () => {
+    if (command.getOptionValue(option.attributeName()) === undefined)
+      command.error(`${command.name()} needs ${option.flags}`);
+  });
+}
+
+export function addWindowOptions(command: Command, description: string): Command {
+  return command
+    .option(
+      "--window <time>",
+      description,
+      expecting("a time with its unit, such as 90s, 15m, 1h or 7d", parseDuration),
+    )
+    .option(
+      "--generations <count>",
+      "a key is forgotten within window / count after its window (default: 4)",
+      integerFrom(1, MAX_GENERATIONS),
+    );
 }
 
 export function addHashingOptions(command: Command): Command {

@@ -1,6 +1,6 @@
 // Standard output, with back-pressure.
 
-import { fstatSync, write } from "node:fs";
+import { fstatSync, fsync, write } from "node:fs";
 import { isatty } from "node:tty";
 import { promisify } from "node:util";
 import type { Records } from "./input/records.js";
@@ -43,6 +43,11 @@ export async function print(data: Uint8Array | string): Promise<void> {
   }
 }
 
+/** If the output is a file, waits until it is on the disk. */
+export async function syncOutput(): Promise<void> {
+  if (fstatSync(STDOUT).isFile()) await promisify(fsync)(STDOUT).catch(blame("standard output"));
+}
+
 /** Gathers records, each ended by LF, in one buffer while the other is being written. */
 export class Printer {
   private bytes = new Uint8Array(0);
@@ -68,8 +73,8 @@ export class Printer {
   }
 
   /** Adds the records whose answer is `wanted`. It copies the whole batch, and then closes the gaps a run at a time. */
-  addChosen({ text, offset, starts, ends }: Records, count: number, answers: Uint8Array, wanted: boolean): void {
-    this.append(text.subarray(offset + starts[0], offset + ends[count - 1]));
+  addChosen({ piece, offset, starts, ends }: Records, count: number, answers: Uint8Array, wanted: boolean): void {
+    this.append(piece.text.subarray(offset + starts[0], offset + ends[count - 1]));
     const { bytes } = this;
     const shift = this.length - starts[0];
     let { length } = this;

@@ -6,7 +6,12 @@ import { say } from "./messages.js";
 import {
   addHashingOptions,
   addInputOptions,
+  addRequired,
+  addWindowOptions,
   capacityOption,
+  formatOption,
+  keyTypeOption,
+  kindOption,
   layoutOption,
   metaOption,
   outputOption,
@@ -30,14 +35,15 @@ function defineBuild(program: Command): void {
     "bloomery build pwned.txt.gz --delimiter : --column 1 -p 1e-6 -o pwned.bloom",
   ])
     .description("make a filter from lists of keys")
-    .argument("[file...]", FILES)
-    .addOption(outputOption())
+    .argument("[file...]", FILES);
+  addRequired(command, outputOption())
     .addOption(capacityOption("distinct keys to make room for (default: those in the input, and no more)"))
     .addOption(rateOption("the false-positive rate at capacity (default: 1%)"))
-    .addOption(layoutOption());
-  addInputOptions(addHashingOptions(command).addOption(metaOption()).addOption(threadsOption())).action(
-    async (paths, flags) => (await import("./commands/build.js")).build(paths, flags),
-  );
+    .addOption(layoutOption())
+    .addOption(kindOption());
+  addWindowOptions(command, "how long a windowed filter remembers a key, such as 1h");
+  addHashingOptions(command).addOption(metaOption()).addOption(threadsOption());
+  addInputOptions(command).action(async (paths, flags) => (await import("./commands/build.js")).build(paths, flags));
 }
 
 function defineAdd(program: Command): void {
@@ -61,17 +67,20 @@ function defineCheck(program: Command): void {
     [
       "bloomery check urls.bloom https://example.com/",
       "bloomery check users.bloom -v --input signups.csv --column email > new.csv",
+      "bloomery check --filter-format guava --key-type int64 ids.bin 42",
       'bloomery check -q blocked.bloom -- "$host" && echo maybe',
     ],
     "The exit status is 0 if any key is selected, 1 if none is, and 2 after an error.",
   )
     .description("print the keys that may be present")
-    .argument("<filter>", "a saved filter")
+    .argument("<filter>", "a saved filter, or its http: or https: URL")
     .argument("[key...]", "the keys; without any, they come from --input or standard input")
     .option("--input <file>", "read the keys from a file; repeatable", (path, paths: string[] = []) => [...paths, path])
     .option("-v, --invert-match", "select the keys that are certainly absent")
     .option("-c, --count", "print only how many are selected")
-    .option("-q, --quiet", "print nothing, and stop at the first");
+    .option("-q, --quiet", "print nothing, and stop at the first")
+    .addOption(formatOption())
+    .addOption(keyTypeOption());
   addInputOptions(command).action(async (path, keys, flags) =>
     (await import("./commands/check.js")).check(path, keys, flags),
   );
@@ -83,29 +92,31 @@ function defineDedupe(program: Command): void {
     [
       "bloomery dedupe -n 20M urls.txt > distinct.txt",
       "bloomery dedupe --state seen.bloom --column email leads.csv > new.csv",
+      "tail -f alerts.log | bloomery dedupe --window 1h -n 100k",
     ],
-    "A repeat is never printed, but a new line is dropped at the filter's rate: 1e-6 unless -p says otherwise.",
+    "A new line is dropped at the filter's rate: 1e-6 unless -p says otherwise.",
   )
     .description("print each line the first time that it is seen")
     .argument("[file...]", FILES)
     .option("--state <filter>", "resume from this file if it exists, and save to it at the end or on SIGINT or SIGTERM")
-    .addOption(capacityOption("distinct lines to make room for"))
+    .addOption(capacityOption("distinct lines to make room for (default: grow as needed, which is slower)"))
     .addOption(rateOption("the share of new lines that may be dropped (default: 1e-6)"))
     .addOption(layoutOption());
+  addWindowOptions(command, "forget a line after this long, such as 1h; a dropped repeat renews the line; needs -n");
   addInputOptions(addHashingOptions(command)).action(async (paths, flags) =>
     (await import("./commands/dedupe.js")).dedupe(paths, flags),
   );
 }
 
 function defineMerge(program: Command): void {
-  withExamples(
+  const command = withExamples(
     program.command("merge"),
     ["bloomery merge mon.bloom tue.bloom -o week.bloom", "bloomery merge --intersect a.bloom b.bloom -o both.bloom"],
     "The filters must be plain ones, built with one -n and the same other options. The first one's metadata is kept.",
   )
     .description("save the union or the intersection of filters")
-    .argument("<filter...>", "saved filters")
-    .addOption(outputOption())
+    .argument("<filter...>", "saved filters");
+  addRequired(command, outputOption())
     .option("--intersect", "keep only the keys that are in all of them")
     .addOption(metaOption())
     .action(async (paths, flags) => (await import("./commands/merge.js")).merge(paths, flags));
@@ -116,13 +127,16 @@ function defineInfo(program: Command): void {
     .description("verify a filter, and show its options, fill, estimates and metadata")
     .argument("<filter>", "a saved filter")
     .option("--json", "print JSON")
+    .addOption(formatOption())
     .action(async (path, flags) => (await import("./commands/info.js")).info(path, flags));
 }
 
 function definePlan(program: Command): void {
-  withExamples(program.command("plan"), ["bloomery plan -n 1e9", "bloomery plan -n 5M -p 0.1% --json"])
-    .description("show a filter's size and rate before building it")
-    .addOption(capacityOption("distinct keys to make room for").makeOptionMandatory())
+  const command = withExamples(program.command("plan"), [
+    "bloomery plan -n 1e9",
+    "bloomery plan -n 5M -p 0.1% --json",
+  ]).description("show a filter's size and rate before building it");
+  addRequired(command, capacityOption("distinct keys to make room for (required)"))
     .addOption(rateOption("the false-positive rate at capacity (default: a table of usual rates)"))
     .addOption(layoutOption())
     .option("--json", "print JSON")

@@ -43,7 +43,7 @@ export function counted(count: number, noun: string): string {
 }
 
 export function formatRate(rate: number): string {
-  if (rate >= 1e-4 || rate === 0) return `${Number((rate * 100).toPrecision(3))}%`;
+  if (rate >= 5e-5 || rate === 0) return `${Number((rate * 100).toPrecision(3))}%`;
   return Number(rate.toPrecision(3)).toExponential();
 }
 

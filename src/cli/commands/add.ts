@@ -15,10 +15,10 @@ export async function add(path: string, paths: string[], flags: IngestFlags & { 
   const target = await Target.claim(path, sources);
   const filter = await loadWritable(path);
   filter.metadata = { ...filter.metadata, ...flags.meta };
-  const keys = await ingest(sources, flags, destinationOf(filter));
+  const keys = await ingest(sources, { ...flags, trim: filter.trim }, destinationOf(filter));
   await target.update(filter, flags.meta);
 
-  const { estimatedCount, estimatedErrorRate } = warnIfOverfull(path, filter);
+  const { estimatedCount, estimatedErrorRate } = warnIfOverfull(path, filter.stats());
   summarize(
     `added ${counted(keys, "key")} to ${path} in ${elapsed()}: it holds about ${formatCount(estimatedCount)}, ` +
       `rate ${formatRate(estimatedErrorRate)}`,

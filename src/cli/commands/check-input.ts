@@ -1,17 +1,68 @@
 // `check` on the records of files or standard input.
 
 import { isatty } from "node:tty";
-import { RESULTS } from "../../kernel/addresses.js";
+import type { AnyFilter } from "../../filters/load.js";
+import { ENDS, RESULTS, TEXT } from "../../kernel/addresses.js";
 import { workspace } from "../../kernel/workspace.js";
 import { hashStaged } from "../../staging/hashing.js";
+import type { Key } from "../../types.js";
 import { loadFilter } from "../files/load.js";
+import { type Lookup, openUnusual } from "../files/lookup.js";
 import { eachSource, readSource } from "../input/read.js";
-import type { Consumer } from "../input/records.js";
-import { findSources } from "../input/source.js";
-import { CommandError, summarize } from "../messages.js";
+import type { Consumer, Records } from "../input/records.js";
+import { findSources, refuseOwnOutput } from "../input/source.js";
+import { CommandError, reasonOf, summarize } from "../messages.js";
 import { Printer } from "../output.js";
 import { counted, elapsed, formatCount } from "../units.js";
 import type { CheckFlags } from "./check.js";
+
+/** Gets the answers for a batch, of which `present` are not 0. */
+type Report = (records: Records, count: number, answers: Uint8Array, present: number) => void;
+
+function askingAtOnce(filter: AnyFilter, report: Report): Consumer {
+  return {
+    take(count, starts, records) {
+      filter.prepare();
+      hashStaged(filter, count, starts);
+      const present = filter.testBatch(count);
+      report(records, count, workspace().bytes.subarray(RESULTS), present);
+    },
+  };
+}
+
+/** Copies the keys and records of a chunk, and asks for all of them at its end. */
+function askingByChunk(lookup: Lookup, report: Report): Consumer {
+  const keys: Key[] = [];
+  const batches: Records[] = [];
+  return {
+    take(count, address, { piece, offset, starts, ends }) {
+      const { bytes, words } = workspace();
+      const first = words[address / 4];
+      const staged = Buffer.from(bytes.subarray(TEXT + first, TEXT + words[ENDS / 4 + count - 1]));
+      for (let at = 0; at < count; at++) {
+        const text = staged.subarray(words[address / 4 + at] - first, words[ENDS / 4 + at] - first);
+        try {
+          keys.push(lookup.keyOf?.(text) ?? text);
+        } catch (error) {
+          piece.fail(offset + starts[at], reasonOf(error));
+        }
+      }
+      const copy = piece.withText(Buffer.from(piece.text.subarray(offset + starts[0], offset + ends[count - 1])));
+      batches.push({ piece: copy, offset: -starts[0], starts: starts.slice(0, count), ends: ends.slice(0, count) });
+    },
+    async pause() {
+      if (keys.length === 0) return;
+      const answers = await lookup.hasMany(keys.splice(0));
+      let first = 0;
+      for (const records of batches.splice(0)) {
+        const own = answers.subarray(first, first + records.starts.length);
+        const present = own.reduce((sum, answer) => sum + answer, 0);
+        report(records, own.length, own, present);
+        first += own.length;
+      }
+    },
+  };
+}
 
 /** Returns the number of matches. */
 export async function checkInput(path: string, flags: CheckFlags): Promise<number> {
@@ -19,39 +70,38 @@ export async function checkInput(path: string, flags: CheckFlags): Promise<numbe
   if (path === "-" && sources.some((source) => source.path === "-")) {
     throw new CommandError("the filter and the keys cannot both come from standard input");
   }
-  const filter = await loadFilter(path);
   const wanted = !flags.invertMatch;
   const isPrinting = !flags.count && !flags.quiet;
+  if (isPrinting) refuseOwnOutput(sources);
   const printer = new Printer();
-  const stop = new AbortController();
-  printer.failed.addEventListener("abort", () => stop.abort());
   let read = 0;
   let matches = 0;
+  const report: Report = (records, count, answers, present) => {
+    const found = wanted ? present : count - present;
+    if (isPrinting && found > 0) printer.addChosen(records, count, answers, wanted);
+    read += count;
+    matches += found;
+  };
+  const lookup = await openUnusual(path, flags);
+  const asking = lookup ? askingByChunk(lookup, report) : askingAtOnce(await loadFilter(path), report);
+
+  const stop = new AbortController();
+  printer.failed.addEventListener("abort", () => stop.abort());
   const consumer: Consumer = {
-    take(count, starts, records) {
-      filter.prepare();
-      hashStaged(filter, count, starts);
-      const present = filter.testBatch(count);
-      const found = wanted ? present : count - present;
-      if (isPrinting && found > 0) printer.addChosen(records, count, workspace().bytes.subarray(RESULTS), wanted);
-      read += count;
-      matches += found;
-    },
+    take: asking.take,
     takeHeader: isPrinting ? (record, columns) => printer.addHeader(record, columns) : undefined,
     async pause() {
+      await asking.pause?.();
       if (flags.quiet && matches > 0) stop.abort();
       await printer.flush();
     },
   };
-
   const isWatched = !flags.quiet && !(isPrinting && isatty(1));
   await eachSource(sources, isWatched, (source, onBytes) =>
     readSource(source, flags, consumer, { stop: stop.signal, onBytes }),
   ).finally(() => printer.drain());
-  if (isWatched && !flags.count) {
-    summarize(
-      `${formatCount(matches)} of ${counted(read, "key")} ${wanted ? "may be present" : "are absent"}, in ${elapsed()}`,
-    );
+  if (isWatched && isPrinting) {
+    summarize(`${wanted ? "found" : "missed"} ${formatCount(matches)} of ${counted(read, "key")} in ${elapsed()}`);
   }
   return matches;
 }

@@ -1,18 +1,20 @@
 import { isatty } from "node:tty";
+import type { BloomFilterStats } from "../../filters/bloom.js";
+import type { WindowedBloomFilterStats } from "../../filters/windowed-stats.js";
 import { RESULTS } from "../../kernel/addresses.js";
 import { workspace } from "../../kernel/workspace.js";
 import { hashStaged } from "../../staging/hashing.js";
-import { createFilter, type FilterFlags } from "../create.js";
+import { checkFlagsSuit, createFilter, type FilterFlags } from "../create.js";
 import { loadWritable, type Writable } from "../files/load.js";
 import { Target } from "../files/target.js";
-import { isOverfull, overfullWarning, WELL_PAST } from "../fullness.js";
+import { isOverfull, loadOf, overfullWarning, WELL_PAST } from "../fullness.js";
 import { eachSource, readSource } from "../input/read.js";
 import type { Consumer, InputFlags } from "../input/records.js";
-import { findSources } from "../input/source.js";
+import { findSources, refuseOwnOutput } from "../input/source.js";
 import { CommandError, summarize, warn } from "../messages.js";
-import { Printer } from "../output.js";
+import { Printer, syncOutput } from "../output.js";
 import { dieOf, handleSignals } from "../signals.js";
-import { counted, elapsed, formatCount } from "../units.js";
+import { counted, elapsed, formatCount, formatDuration } from "../units.js";
 
 export interface DedupeFlags extends FilterFlags, InputFlags {
   state?: string;
@@ -22,37 +24,42 @@ const DEFAULT_RATE = 1e-6;
 
 /** Warns while lines stream, since the input may never end, but counts the filter's bits only now and then. */
 class Watch {
-  private nextLook: number;
-  private lastLook = -1;
+  /** With fewer lines printed, the filter cannot be overfull. */
+  private due: number;
+  /** With fewer, it has been counted too lately. */
+  private rested = 0;
   private warnedAt = 0;
 
+  /** `emptyCapacity` is that of a filter which is known to be empty. */
   constructor(
     private readonly name: string,
     private readonly filter: Writable,
-    capacity = 0,
+    emptyCapacity = 0,
   ) {
-    this.nextLook = capacity * WELL_PAST;
+    this.due = emptyCapacity;
   }
 
-  look(printed: number, isLast = false): void {
-    if (printed === this.lastLook || (printed < this.nextLook && !(isLast && this.nextLook < 2 * printed))) return;
+  look(printed: number, isLast: boolean): void {
+    if (printed < this.due || (printed < this.rested && !isLast)) return;
     const stats = this.filter.stats();
-    this.lastLook = printed;
-    this.nextLook = printed + Math.max(stats.capacity * WELL_PAST - stats.estimatedCount, stats.capacity / 10);
-    if (!isOverfull(stats) || stats.estimatedCount < this.warnedAt * (isLast ? WELL_PAST : 2)) return;
-    this.warnedAt = stats.estimatedCount;
+    const load = loadOf(stats);
+    this.due = printed + Math.max(1, stats.capacity - load);
+    this.rested = printed + stats.capacity / 4;
+    if (!isOverfull(stats) || load < this.warnedAt * (isLast ? WELL_PAST : 2)) return;
+    this.warnedAt = load;
     warn(`${overfullWarning(this.name, stats)}; new lines are dropped at that rate, so use a larger -n`);
   }
 }
 
 /** A saved state keeps the options that it was made with, so a flag that says otherwise must not pass unnoticed. */
 function checkAgrees(filter: Writable, flags: DedupeFlags): void {
-  const stats: { capacity: number; errorRate: number; layout?: string; windowMs?: number } = filter.stats();
+  const stats: Partial<BloomFilterStats & WindowedBloomFilterStats> = filter.stats();
   const pairs = {
-    "-n": [flags.capacity, stats.capacity],
+    "-n": [flags.capacity, filter.kind === "scalable" ? undefined : stats.capacity],
     "-p": [flags.rate, stats.errorRate],
-    "--layout": [flags.layout, stats.layout],
-    "--window": [flags.window, stats.windowMs],
+    "--layout": [flags.layout, stats.layout ?? "blocked"],
+    "--window": [flags.window, stats.windowMs].map((ms) => ms && formatDuration(ms)),
+    "--generations": [flags.generations, stats.generations],
     "--seed": [flags.seed, filter.seed],
     "--ignore-ascii-case": [flags.ignoreAsciiCase, filter.ignoreAsciiCase],
     "--trim": [flags.trim, filter.trim],
@@ -64,13 +71,22 @@ function checkAgrees(filter: Writable, flags: DedupeFlags): void {
   }
 }
 
+function createState(flags: DedupeFlags): Writable {
+  const isWindowed = flags.window !== undefined;
+  if (isWindowed && flags.capacity === undefined) {
+    throw new CommandError("--window needs -n, the most distinct lines in any one window");
+  }
+  const kind = isWindowed ? "windowed" : flags.capacity === undefined ? "scalable" : "bloom";
+  checkFlagsSuit(kind, flags);
+  return createFilter(kind, { rate: DEFAULT_RATE, ...flags });
+}
+
 export async function dedupe(paths: string[], flags: DedupeFlags): Promise<void> {
   if (flags.state === "-") throw new CommandError("--state must be a file");
   const sources = findSources(paths);
+  refuseOwnOutput(sources);
   const target = flags.state === undefined ? undefined : await Target.claim(flags.state, sources);
-  const filter = target?.exists
-    ? await loadWritable(flags.state as string)
-    : createFilter({ rate: DEFAULT_RATE, ...flags });
+  const filter = target?.exists ? await loadWritable(flags.state as string) : createState(flags);
   if (target?.exists) checkAgrees(filter, flags);
 
   const printer = new Printer();
@@ -91,7 +107,7 @@ export async function dedupe(paths: string[], flags: DedupeFlags): Promise<void>
     takeHeader: (record, columns) => printer.addHeader(record, columns),
     async pause() {
       await printer.flush();
-      watch.look(printed);
+      watch.look(printed, false);
     },
   };
 
@@ -102,7 +118,7 @@ export async function dedupe(paths: string[], flags: DedupeFlags): Promise<void>
   ).finally(() => printer.drain());
 
   // Only now is every line in the filter known to have been written.
-  await target?.update(filter);
+  if (target) await syncOutput().then(() => target.update(filter));
   watch.look(printed, true);
   if (!isatty(1)) summarize(`kept ${formatCount(printed)} of ${counted(read, "line")} in ${elapsed()}`);
   if (interrupt.signal.aborted) dieOf(interrupt.signal.reason);

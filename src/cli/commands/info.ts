@@ -1,3 +1,4 @@
+import type { FormatName } from "../../interop/formats.js";
 import { loadFilter } from "../files/load.js";
 import { printable } from "../messages.js";
 import { formatTable, print } from "../output.js";
@@ -5,6 +6,7 @@ import { formatCount, formatDuration, formatRate, formatSize } from "../units.js
 
 export interface InfoFlags {
   json?: boolean;
+  filterFormat?: FormatName;
 }
 
 /** A label and a format for the facts that need one. The rest are shown under their own names. */
@@ -19,19 +21,20 @@ const SHOWN: Record<string, [label: string, format: (value: number) => string]> 
 
 function rowOf([name, value]: [string, unknown]): string[] {
   const [label, format] = SHOWN[name] ?? [name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)];
-  if (typeof value === "number") return [label, (format ?? (value % 1 ? (n) => n.toFixed(2) : formatCount))(value)];
+  if (typeof value === "number") return [label, (format ?? (Number.isInteger(value) ? formatCount : String))(value)];
   if (typeof value === "boolean") return [label, value ? "yes" : "no"];
   return [label, printable(typeof value === "string" ? value : JSON.stringify(value))];
 }
 
-async function factsOf(path: string): Promise<object> {
+async function factsOf(path: string, format?: FormatName): Promise<object> {
+  if (format) return { format, ...(await (await import("../files/foreign.js")).loadForeign(path, format)).facts() };
   const filter = await loadFilter(path);
   const { kind, seed, ignoreAsciiCase, trim, metadata } = filter;
   return { kind, ...filter.stats(), seed, ignoreAsciiCase, trim, metadata };
 }
 
 export async function info(path: string, flags: InfoFlags): Promise<void> {
-  const facts = await factsOf(path);
+  const facts = await factsOf(path, flags.filterFormat);
   if (flags.json) await print(`${JSON.stringify(facts, null, 2).replace(/[^\n]+/g, printable)}\n`);
   else await print(formatTable(Object.entries(facts).map(rowOf)));
 }

@@ -8,7 +8,7 @@ import type { AnyFilter } from "../../filters/load.js";
 import type { Metadata } from "../../format/metadata.js";
 import { followLinks } from "../../node/replace-file.js";
 import { saveFile } from "../../node/save-file.js";
-import type { Source } from "../input/source.js";
+import { findSame, type Source } from "../input/source.js";
 import { blame, CommandError, codeOf } from "../messages.js";
 import { print } from "../output.js";
 import { combineFile } from "./combine.js";
@@ -36,9 +36,7 @@ export class Target {
     try {
       const old = statSync(name, { throwIfNoEntry: false });
       if (old && !old.isFile()) throw new Error(old.isDirectory() ? "is a directory" : "is not a regular file");
-      if (old?.ino && sources.some(({ stats }) => stats.ino === old.ino && stats.dev === old.dev)) {
-        throw new Error("is also an input, and saving would overwrite it");
-      }
+      if (old && findSame(sources, old)) throw new Error("is also an input, and saving would overwrite it");
       const path = await followLinks(resolve(name));
       accessSync(dirname(path), constants.W_OK);
       return new Target(name, path, versionOf(path));

@@ -4,7 +4,7 @@ import { hasMagic } from "../../format/header.js";
 import { codeOf, reasonOf } from "../messages.js";
 import type { Chunks } from "./source.js";
 
-export const HEAD_BYTES = 256;
+const HEAD_BYTES = 256;
 const SIGNATURE_BYTES = 4;
 const INFLATE_BYTES = 0x40000;
 
@@ -14,8 +14,6 @@ const CONTAINERS = {
   "compressed with zstd; pipe it through zstdcat": "28b52ffd",
   "compressed with xz; pipe it through xzcat": "fd377a58",
 };
-
-export const ENCODING_ADVICE = "name its encoding with --encoding (such as windows-1252), or use --encoding binary";
 
 function signatureIn(head: Buffer, signatures: Record<string, string>): string | undefined {
   const start = head.toString("hex", 0, SIGNATURE_BYTES);
@@ -37,7 +35,7 @@ export function checkHead(head: Buffer, encoding = "utf-8"): void {
     throw new Error(`starts with the byte order mark of ${marked}, not ${encoding}; use --encoding ${marked}`);
   }
   // UTF-16 without a mark is often valid UTF-8.
-  if (encoding === "utf-8" && head.includes(0)) {
+  if (encoding === "utf-8" && head.subarray(0, HEAD_BYTES).filter((byte) => byte === 0).length > 1) {
     throw new Error("has NUL bytes, so it is not UTF-8 text; try --encoding utf-16le, or --encoding binary");
   }
 }

@@ -83,10 +83,12 @@ function findNamed(samples: Sample[], name: string): Table | undefined {
   const found = samples
     .flatMap((sample) => sample.rows.filter((row) => row.cells.some(isWanted)).map((row) => ({ sample, row })))
     .sort((a, b) => a.row.start - b.row.start || b.row.cells.length - a.row.cells.length);
-  // A name alone in its row may be a title, if the header follows.
-  const best = found.find(({ row }) => filledIn(row) > 1) ?? found[0];
-  if (!best) return undefined;
-  const { sample, row } = best;
+  if (found.length === 0) return undefined;
+  // A title may hold the name too, but the header is then fuller than every row above it.
+  const isUnderTitle = ({ sample, row }: (typeof found)[number]) =>
+    couldBeHeader(row) && sample.rows.every((above) => above.start >= row.start || filledIn(above) < filledIn(row));
+  const later = found.filter(({ row }) => row.start > found[0].row.start);
+  const { sample, row } = later.find(isUnderTitle) ?? found[0];
   if (filledIn(row) === 1 && !sample.isFull && sample.rows.length - sample.rows.indexOf(row) < STEADY_ROWS) {
     return undefined;
   }

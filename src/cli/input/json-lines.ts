@@ -43,13 +43,13 @@ export class JsonLinesFormat implements Format {
 
   push(piece: Piece): void {
     const keys = new ParsedKeys();
-    stageRecords(piece.text, (count, _, { offset, starts, ends }) => {
+    stageRecords(piece, (count, _, { offset, starts, ends }) => {
       for (let at = 0; at < count; at++) {
         const key = this.keyOf(piece, offset + starts[at], offset + ends[at]);
         if (key) keys.add(key, offset + starts[at], offset + ends[at]);
       }
     });
-    keys.stage(piece.text, this.consumer);
+    keys.stage(piece, this.consumer);
   }
 
   end(): void {

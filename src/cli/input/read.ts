@@ -2,15 +2,18 @@
 
 import { isUtf8 } from "node:buffer";
 import { LineJoiner } from "../../staging/lines.js";
-import { blame, codeOf } from "../messages.js";
+import { blame, CommandError, codeOf } from "../messages.js";
 import { Progress } from "../progress.js";
-import { decode, ENCODING_ADVICE } from "./decode.js";
+import { decode } from "./decode.js";
 import { scanText } from "./fields.js";
 import { type Consumer, CR, type Format, type InputFlags, Piece, stageRecords } from "./records.js";
 import { type Chunks, readChunks, type Source, totalBytes } from "./source.js";
 
 // Small enough to stay in the second-level cache from the scan to the output.
 const STEP_BYTES = 0x40000;
+
+export const NOT_UTF8 = "not valid UTF-8; name the encoding, as in --encoding windows-1252, or use --encoding binary";
+export const TOO_LONG = "the line is over the limit of 16 MiB";
 
 export interface Reading {
   /** Ends the reading without an error, even while it waits for input. A line that is not yet whole is left out. */
@@ -38,7 +41,7 @@ async function formatOf(source: Source, flags: InputFlags, consumer: Consumer): 
     case "json":
       return new (await import("./json-lines.js")).JsonLinesFormat(source.name, flags, consumer);
     default:
-      return { push: ({ text }) => stageRecords(text, consumer.take) };
+      return { push: (piece) => stageRecords(piece, consumer.take) };
   }
 }
 
@@ -84,7 +87,7 @@ export async function readSource(
     const piece = new Piece(source.name, text, line, lastByte === CR);
     const { endings, isAscii } = scanText(text, lastByte);
     if (!isAscii && flags.encoding !== "binary" && !isUtf8(text)) {
-      piece.fail(firstInvalidLine(text), `not valid UTF-8; ${ENCODING_ADVICE}`);
+      piece.fail(firstInvalidLine(text), NOT_UTF8);
     }
     format.push(piece);
     line += endings;
@@ -102,7 +105,8 @@ export async function readSource(
     format.end?.();
     await consumer.pause?.();
   } catch (error) {
-    blame(codeOf(error) === "LINE_TOO_LONG" ? `${source.name}:${line}` : source.name)(error);
+    if (codeOf(error) === "LINE_TOO_LONG") throw new CommandError(`${source.name}:${line}: ${TOO_LONG}`);
+    blame(source.name)(error);
   }
 }
 
@@ -112,7 +116,8 @@ export async function eachSource(
   isWatched: boolean,
   read: (source: Source, onBytes: (bytes: number) => void) => Promise<void>,
 ): Promise<void> {
-  const progress = isWatched ? new Progress("reading", totalBytes(sources)) : undefined;
+  const isTyped = sources.some(({ stats }) => stats.isCharacterDevice());
+  const progress = isWatched && !isTyped ? new Progress("reading", totalBytes(sources)) : undefined;
   let before = 0;
   for (const source of sources) {
     await read(source, (bytes) => progress?.update(before + bytes));

@@ -21,9 +21,9 @@ export interface InputFlags {
   encoding?: string;
 }
 
-/** Record `i` of a batch runs from `offset + starts[i]` to `offset + ends[i]` in `text`, without its line ending. */
+/** Record `i` of a batch runs from `offset + starts[i]` to `offset + ends[i]` in the piece, less its ending. */
 export interface Records {
-  text: Uint8Array;
+  piece: Piece;
   offset: number;
   starts: Uint32Array;
   ends: Uint32Array;
@@ -63,7 +63,7 @@ export class Piece {
     return new Piece(this.name, text, this.lineAt(offset), this.isAfterCr(offset));
   }
 
-  /** The same lines, after an edit within them. */
+  /** Other text that starts on the same line. */
   withText(text: Buffer): Piece {
     return new Piece(this.name, text, this.firstLine, this.followsCr);
   }
@@ -87,22 +87,16 @@ export interface Format {
   end?(): void;
 }
 
-const lineRecords: Records = {
-  text: new Uint8Array(0),
-  offset: 0,
-  starts: new Uint32Array(BATCH),
-  ends: new Uint32Array(BATCH),
-};
+const lineStarts = new Uint32Array(BATCH);
+const lineEnds = new Uint32Array(BATCH);
 
 /** Stages each line as a key, and as its own record. */
-export function stageRecords(text: Uint8Array, take: Consumer["take"]): void {
-  stageLines(text, (count, starts, offset) => {
+export function stageRecords(piece: Piece, take: Consumer["take"]): void {
+  stageLines(piece.text, (count, starts, offset) => {
     const { words } = workspace();
-    lineRecords.text = text;
-    lineRecords.offset = offset;
-    lineRecords.starts.set(words.subarray(starts / 4, starts / 4 + count));
-    lineRecords.ends.set(words.subarray(ENDS / 4, ENDS / 4 + count));
-    take(count, starts, lineRecords);
+    lineStarts.set(words.subarray(starts / 4, starts / 4 + count));
+    lineEnds.set(words.subarray(ENDS / 4, ENDS / 4 + count));
+    take(count, starts, { piece, offset, starts: lineStarts, ends: lineEnds });
   });
 }
 
@@ -118,12 +112,12 @@ export class ParsedKeys {
     this.ends.push(end);
   }
 
-  stage(text: Uint8Array, consumer: Consumer): void {
+  stage(piece: Piece, consumer: Consumer): void {
     const starts = new Uint32Array(this.starts);
     const ends = new Uint32Array(this.ends);
     let first = 0;
     stageKeys(this.keys, (count, address) => {
-      consumer.take(count, address, { text, offset: 0, starts: starts.subarray(first), ends: ends.subarray(first) });
+      consumer.take(count, address, { piece, offset: 0, starts: starts.subarray(first), ends: ends.subarray(first) });
       first += count;
     });
   }

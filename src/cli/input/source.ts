@@ -6,6 +6,7 @@ import { blame, CommandError } from "../messages.js";
 
 const READ_BYTES = 0x100000;
 const STDIN = 0;
+const STDOUT = 1;
 
 export interface Source {
   /** "-" is standard input. */
@@ -29,6 +30,18 @@ export function findSources(paths: string[]): Source[] {
       return blame(name)(error);
     }
   });
+}
+
+/** For a command that prints as it reads, and would otherwise read what it has printed. */
+export function refuseOwnOutput(sources: Source[]): void {
+  const same = findSame(sources, fstatSync(STDOUT));
+  if (same) throw new CommandError(`${same.name}: is also the output`);
+}
+
+export function findSame(sources: Source[], file: Stats): Source | undefined {
+  return sources.find(
+    ({ stats }) => stats.isFile() && stats.ino !== 0 && stats.ino === file.ino && stats.dev === file.dev,
+  );
 }
 
 /** NaN if one of them is a pipe. */

@@ -24,6 +24,7 @@ export class TableFormat implements Format {
   private held?: Piece;
   private arrived: Buffer[] = [];
   private arrivedBytes = 0;
+  private mayBeWhole = false;
   private emptyCells = 0;
   private hasKeys = false;
   private hasWarned = false;
@@ -42,8 +43,10 @@ export class TableFormat implements Format {
     }
     this.arrived.push(Buffer.from(piece.text));
     this.arrivedBytes += piece.text.length;
+    this.mayBeWhole ||= !this.table || piece.text.includes(QUOTE);
     const { length } = this.held.text;
-    if (length < EAGER_BYTES || this.arrivedBytes >= Math.min(length, MAX_KEY_BYTES - length)) this.readHeld(false);
+    const isDue = this.mayBeWhole && (length < EAGER_BYTES || this.arrivedBytes >= length);
+    if (isDue || length + this.arrivedBytes > MAX_KEY_BYTES) this.readHeld(false);
   }
 
   end(): void {
@@ -60,6 +63,7 @@ export class TableFormat implements Format {
     this.held = undefined;
     this.arrived = [];
     this.arrivedBytes = 0;
+    this.mayBeWhole = false;
     if (piece) this.read(piece, isLast);
   }
 
@@ -69,7 +73,9 @@ export class TableFormat implements Format {
       return;
     }
     const { delimiter, hasQuotes, isSpaced } = this.table.dialect;
-    const isPlain = Buffer.byteLength(delimiter) === 1 && !isSpaced && !(hasQuotes && piece.text.includes(QUOTE));
+    // Hashing may fold the case of staged text, so a letter cannot be looked for there.
+    const isByte = Buffer.byteLength(delimiter) === 1 && !/[a-z]/i.test(delimiter);
+    const isPlain = isByte && !isSpaced && !(hasQuotes && piece.text.includes(QUOTE));
     if (isPlain) this.split(piece, this.table);
     else this.parse(piece.withText(withoutBoms(piece.text)), this.table, isLast);
   }
@@ -115,7 +121,7 @@ export class TableFormat implements Format {
       while (start < end && (text[start] === delimiter || text[start] === SPACE || text[start] === TAB)) start++;
       return start === end;
     };
-    stageRecords(text, (count, address, records) => {
+    stageRecords(piece, (count, address, records) => {
       const wide = fields().findCells(TEXT, address, ENDS, count, delimiter, column, this.widthToCheck());
       const { offset, starts, ends } = records;
       if (wide >= 0) this.warnOfWideRow(piece, offset + starts[wide]);
@@ -161,7 +167,7 @@ export class TableFormat implements Format {
       else this.emptyCells++;
       this.hasKeys ||= Boolean(key);
     });
-    keys.stage(text, this.consumer);
+    keys.stage(piece, this.consumer);
     if (open === undefined) return;
     if (isLast) piece.fail(open, NEVER_CLOSED);
     this.hold(piece, open, `a quote is not closed within 16 MiB; ${QUOTE_ADVICE}`);

@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { expectSameBytes } from "../support/expect.js";
+import { countOnes, named } from "../support/keys.js";
+import { expectFailure, filterOf, lines, workplace } from "./run.js";
+
+const MANY = named("https://example.com/page/", 300_000);
+
+describe("dedupe", () => {
+  test.each(["-n 100k", "--ignore-ascii-case"])("with %s it prints each line once, in order", async (flags) => {
+    const keys = Array.from({ length: 200_000 }, (_, at) => `Key${(Math.imul(at, at ^ 0x9e3779b9) >>> 4) % 100_000}`);
+    const { stdout, stderr } = await workplace({ keys: lines(keys) }).succeeds(`dedupe keys -p 1e-9 ${flags}`);
+    expect(stdout === lines([...new Set(keys)])).toBe(true);
+    expect(stderr).toBe("");
+  });
+
+  test.each([
+    ["dedupe", "a\n", "a\nb\n"],
+    ["dedupe --column k", "k,v\na,1\n", "a,2\nb,3\n"],
+    ["dedupe --field k", '{"k":"a"}\n', '{"k":"a"}\n{"k":"b"}\n'],
+  ])("%s prints a line before the next one comes", async (args, first, second) => {
+    const { child, printed, finish } = workplace().start(args);
+    child.stdin.write(first);
+    await printed(first);
+    expect((await finish(second)).stdout).toBe(`${first}${second.split("\n")[1]}\n`);
+  });
+
+  test("it warns of a full filter while the input is still open", async () => {
+    const { child, printed, finish } = workplace().start("dedupe -n 1k");
+    child.stdin.write(lines(named("k", 2000)));
+    await printed("well past its capacity", "stderr");
+    expect((await finish()).code).toBe(0);
+  });
+
+  test("a reader that stalls holds back the input", async () => {
+    const { child, finish } = workplace().start("dedupe -n 1M -p 1e-9");
+    child.stdout.pause();
+    let isTaken = false;
+    child.stdin.write(lines(MANY), () => {
+      isTaken = true;
+    });
+    await sleep(1000);
+    expect(isTaken).toBe(false);
+    child.stdout.resume();
+    expect((await finish()).stdout === lines(MANY)).toBe(true);
+  });
+});
+
+describe("dedupe --state", () => {
+  test("it resumes, and refuses flags that the state was not made with", async () => {
+    const { succeeds, fails, load } = workplace();
+    expect((await succeeds("dedupe --state s -n 1k --trim", "a\nb\n")).stdout).toBe("a\nb\n");
+    expect((await succeeds("dedupe --state s -n 1000 --trim", "b\nc\n")).stdout).toBe("c\n");
+    expect((await succeeds("dedupe --state s", " c\nd\n")).stdout).toBe("d\n");
+    expect(load("s").stats()).toMatchObject({ capacity: 1000, errorRate: 1e-6, estimatedCount: 4 });
+    await fails("dedupe --state s -n 2k", /made with -n 1000/);
+    await fails("dedupe --state s --window 1h", /made without --window/);
+  });
+
+  test.each(["SIGINT", "SIGTERM"])("%s saves what was printed, and not half a line", async (signal) => {
+    const { start, load, list } = workplace();
+    const { child, printed, done } = start("dedupe --state s");
+    child.stdin.write("a\nb\nhalf");
+    await printed("b\n");
+    child.kill(signal);
+    expect(await done).toMatchObject({ signal, stdout: "a\nb\n", stderr: "" });
+    expect([...load("s").hasMany(["a", "b", "half"])]).toEqual([1, 1, 0]);
+    expect(list()).toEqual(["s"]);
+  });
+
+  async function stalled() {
+    const old = filterOf(["old"], { capacity: 300_000 });
+    const place = workplace({ keys: lines(MANY), s: old });
+    const running = place.start("dedupe keys --state s");
+    await running.printed(MANY[0]);
+    running.child.stdout.pause();
+    return { ...place, ...running, expectOldState: () => expectSameBytes(place.read("s"), old.toBytes()) };
+  }
+
+  test("a signal waits for a slow reader, and then the state holds just the printed lines", async () => {
+    const { child, done, load, expectOldState } = await stalled();
+    child.kill("SIGTERM");
+    await sleep(200);
+    expectOldState();
+    child.stdout.resume();
+    const { stdout } = await done;
+    const count = countOnes(load("s").hasMany(MANY));
+    expect(count).toBeLessThan(MANY.length);
+    expect(stdout === lines(MANY.slice(0, count))).toBe(true);
+  });
+
+  test("a second signal gives up, and the old state stays", async () => {
+    const { child, done, expectOldState } = await stalled();
+    child.kill("SIGINT");
+    child.kill("SIGTERM");
+    child.on("exit", () => child.stdout.resume());
+    expect((await done).signal).toMatch(/^SIG(INT|TERM)$/);
+    expectOldState();
+  });
+
+  test.each([[[]], [["SIGTERM"]]])("a closed pipe is quiet, and the old state stays (%j)", async (signals) => {
+    const { child, done, expectOldState } = await stalled();
+    for (const signal of signals) child.kill(signal);
+    child.stdout.destroy();
+    expect(await done).toMatchObject({ code: 0, stderr: "" });
+    expectOldState();
+  });
+
+  test("a closed pipe ends an endless input", async () => {
+    const { shell } = workplace({ f: filterOf(["y"]) });
+    const { stdout, stderr } = await shell("seq 1e12 | bloomery dedupe | head -1; yes | bloomery check f | head -1");
+    expect([stdout, stderr]).toEqual(["1\ny\n", ""]);
+  });
+
+  test.skipIf(!existsSync("/dev/full"))("output that cannot be written saves no state", async () => {
+    const { shell, list } = workplace({ keys: "a\n" });
+    expectFailure(await shell("bloomery dedupe keys --state s > /dev/full"), /standard output: no space left/);
+    expect(list()).toEqual(["keys"]);
+  });
+
+  test("a damaged state is an error, and not a fresh start", async () => {
+    const { fails } = workplace({ s: filterOf(["a"]).toBytes().subarray(0, 200) });
+    expect((await fails("dedupe --state s", /s: .*200 bytes/, "a\n")).stdout).toBe("");
+  });
+});

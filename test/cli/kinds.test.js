@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { CountingBloomFilter, FuseFilter, WindowedBloomFilter } from "bloomery";
+import { expect, test } from "vitest";
+import { expectSameBytes } from "../support/expect.js";
+import { named } from "../support/keys.js";
+import { filterOf, lines, workplace } from "./run.js";
+
+const KEYS = named("key", 150_000);
+
+test.each([
+  ["scalable", "--kind scalable"],
+  ["counting", "--kind counting"],
+  ["windowed", "--window 1h --generations 2"],
+  ["fuse", "--kind fuse"],
+])("a %s filter is built, checked and shown, added to if it can be, and never merged", async (kind, flags) => {
+  const { succeeds, fails, load } = workplace({ keys: lines(KEYS), plain: filterOf([]) });
+  expect((await succeeds(`build keys -o f -p 1e-6 --ignore-ascii-case --meta a=b ${flags}`)).stderr).toBe("");
+  expect((await succeeds("check f -c --input keys")).stdout).toBe("150000\n");
+  expect((await succeeds("check f KEY7 stranger")).stdout).toBe("KEY7\n");
+  const facts = JSON.parse((await succeeds("info --json f")).stdout);
+  expect(facts).toMatchObject({ ...load("f").stats(), kind, errorRate: 1e-6, metadata: { a: "b" } });
+  for (const args of ["merge f plain -o g", "merge plain f -o g"]) await fails(args, new RegExp(kind));
+  if (kind === "fuse") return fails("add f", /fuse filter cannot take more keys/);
+  await succeeds("add f", "later\n");
+  expect(load("f").has("later")).toBe(true);
+});
+
+test("fuse and counting filters have the library's bytes", async () => {
+  const { succeeds } = workplace({ keys: lines(KEYS) });
+  expectSameBytes((await succeeds("build keys keys --kind fuse -o -")).bytes, FuseFilter.from(KEYS).toBytes());
+  const counting = new CountingBloomFilter({ capacity: 100 });
+  counting.addMany(["a", "a", "b"]);
+  expectSameBytes((await succeeds("build --kind counting -n 100 -o -", "a\na\nb")).bytes, counting.toBytes());
+});
+
+test.each([
+  ["build -o f --kind fuse -n 5", /-n does not apply to a fuse/],
+  ["build -o f --kind counting --layout classic", /--layout classic does not apply/],
+  ["build -o f --kind windowed", /needs --window/],
+  ["build -o f --kind bloom --window 1h", /--window does not apply/],
+  ["build -o f --window 60", /with its unit/],
+  ["dedupe --window 1h", /--window needs -n/],
+])("%s is refused", (args, message) => workplace().fails(args, message));
+
+test("dedupe without -n keeps a scalable state", async () => {
+  const { succeeds, load } = workplace();
+  await succeeds("dedupe --state s", lines(KEYS));
+  expect(load("s").stats()).toMatchObject({ layers: 2, errorRate: 1e-6 });
+  expect((await succeeds("dedupe --state s", "key5\nnew\n")).stdout).toBe("new\n");
+});
+
+test("dedupe --window forgets as it streams", async () => {
+  const { child, printed, finish } = workplace().start("dedupe --window 100ms -n 100");
+  child.stdin.write("a\na\n");
+  await printed("a\n");
+  await sleep(200);
+  expect((await finish("a\n")).stdout).toBe("a\na\n");
+});
+
+test("a windowed state has aged since it was saved, and a dropped repeat renews its line", async () => {
+  let now = Date.now() - 2 * 3_600_000;
+  const filter = new WindowedBloomFilter({ capacity: 100, windowMs: 3_600_000, errorRate: 1e-6, now: () => now });
+  filter.add("stale");
+  now += 1.2 * 3_600_000;
+  filter.add("recent");
+  const { succeeds, read } = workplace({ s: filter });
+  expect((await succeeds("dedupe --state s --window 60m -n 100", "stale\nrecent\n")).stdout).toBe("stale\n");
+  const later = WindowedBloomFilter.fromBytes(read("s"), { now: () => Date.now() + 3_000_000 });
+  expect(later.has("recent")).toBe(true);
+});
