@@ -143,6 +143,24 @@ function definePlan(program: Command): void {
     .action(async (flags) => (await import("./commands/plan.js")).plan(flags));
 }
 
+function defineRedis(program: Command): void {
+  const url = "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS; any node of a cluster";
+  const note = "It needs a Redis client: npm install ioredis, or npm install redis.";
+  withExamples(program.command("push"), ["bloomery push urls.bloom redis://localhost:6379 urls"], note)
+    .description("copy a filter to Redis, or merge it into the one there")
+    .argument("<filter>", "a saved plain filter")
+    .argument("<url>", url)
+    .argument("<name>", "its name in Redis")
+    .action(async (path, url, name) => (await import("./commands/redis.js")).push(path, url, name));
+  const pull = withExamples(program.command("pull"), ["bloomery pull redis://localhost:6379 urls -o urls.bloom"], note)
+    .description("save a filter that is in Redis")
+    .argument("<url>", url)
+    .argument("<name>", "its name in Redis");
+  addRequired(pull, outputOption()).action(async (url, name, flags) =>
+    (await import("./commands/redis.js")).pull(url, name, flags),
+  );
+}
+
 /** `writeOut` gets the help and the version. Parsing throws instead of ending the process. */
 export function createProgram(writeOut: (text: string) => void): Command {
   const program = new Command("bloomery")
@@ -155,7 +173,16 @@ export function createProgram(writeOut: (text: string) => void): Command {
       writeOut,
       outputError: (text) => say(text.replace(/^error: |\n$/g, "").replace(/\n(?=\(Did you mean)/, " ")),
     });
-  for (const define of [defineBuild, defineAdd, defineCheck, defineDedupe, defineMerge, defineInfo, definePlan]) {
+  for (const define of [
+    defineBuild,
+    defineAdd,
+    defineCheck,
+    defineDedupe,
+    defineMerge,
+    defineInfo,
+    definePlan,
+    defineRedis,
+  ]) {
     define(program);
   }
   return withExamples(program.helpCommand("help [command]", "show a command's help"), [

@@ -33,7 +33,10 @@ describe("a failure leaves the old filter, and nothing else", () => {
     const { shell, read, list } = workplace({ f: old, keys: lines(named("k", 100_000)) });
     expectFailure(await shell("ulimit -f 20; bloomery build keys -n 1M -o f"), /f: file too large/);
     expectFailure(await shell("ulimit -f 20; bloomery build keys -o f"), /temporary file/);
-    expectFailure(await shell("ulimit -f 20; bloomery dedupe keys --state new > out"), /standard output: file too large/);
+    expectFailure(
+      await shell("ulimit -f 20; bloomery dedupe keys --state new > out"),
+      /standard output: file too large/,
+    );
     expectSameBytes(read("f"), old);
     expect(list()).toEqual(["f", "keys", "out"]);
   });

@@ -1,0 +1,61 @@
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ScalableBloomFilter } from "bloomery";
+import { RedisFilter } from "bloomery/redis";
+import { describe, expect, test } from "vitest";
+import { HOST } from "../redis/servers.js";
+import { REDIS, startForTest } from "../redis/setups.js";
+import { expectSameBytes } from "../support/expect.js";
+import { ROOT } from "../support/programs.js";
+import { expectFailure, filterOf, workplace } from "./run.js";
+
+function install({ path }, name) {
+  mkdirSync(dirname(path(`node_modules/${name}`)), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules", name), path(`node_modules/${name}`));
+}
+
+describe.skipIf(!REDIS)("push and pull", () => {
+  test.each(["ioredis", "redis"])("with %s, pushes merge and a pull gives the same bytes", async (client) => {
+    const options = { seed: 9, trim: true, metadata: { from: "crm" } };
+    const place = workplace({ a: filterOf(["a"], options), b: filterOf(["b"], options) });
+    install(place, client);
+    const { port, admin } = await startForTest(REDIS, { requirepass: "p@ss" });
+    const url = `redis://:p%40ss@${HOST}:${port}`;
+    for (const file of ["a", "b"]) await place.succeeds(`push ${file} ${url} users`);
+    expect(await (await RedisFilter.open(admin, "users")).has("b")).toBe(true);
+    await place.succeeds(`pull ${url} users -o both`);
+    expectSameBytes(place.read("both"), filterOf(["a", "b"], options).toBytes());
+  });
+
+  test("a failure names its cause, and never the password", async () => {
+    const { succeeds, fails, list } = workplace({
+      a: filterOf([]),
+      large: filterOf([], { capacity: 5000 }),
+      scalable: new ScalableBloomFilter(),
+    });
+    const { port } = await startForTest(REDIS, { requirepass: "secret" });
+    const url = `redis://:secret@${HOST}:${port}`;
+    await succeeds(`push a ${url} users`);
+    const failures = {
+      [`push large ${url} users`]: /differ in size/,
+      [`push scalable ${url} users`]: /only a plain filter/,
+      [`push ${url} a users`]: /no such file/,
+      [`pull ${url} nobody -o f`]: /nobody/,
+      [`pull ${url}/0?password=secret users -o f`]: /must be redis:/,
+      [`pull ${url.replace("secret", "secret2")} users -o f`]: /WRONGPASS/,
+    };
+    for (const [args, message] of Object.entries(failures)) {
+      expect((await fails(args, message)).stderr).not.toContain("secret");
+    }
+    expect(list()).not.toContain("f");
+  });
+});
+
+test("without a client, the message names the packages to install", async () => {
+  const place = workplace({ "package.json": '{"type":"module"}' });
+  cpSync(join(ROOT, "dist"), place.path("dist"), { recursive: true });
+  for (const name of ["commander", "@assemblyscript/loader"]) install(place, name);
+  // No client loads, so nothing connects.
+  const result = await place.shell(`NODE_PATH= "$NODE" dist/cli.js pull redis://${HOST}:0 users -o f`);
+  expectFailure(result, /npm install ioredis/);
+});
