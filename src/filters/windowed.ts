@@ -17,8 +17,8 @@ import {
   generationShape,
   isWindowMs,
   MAX_GENERATIONS,
-  MAX_TIME_MS,
   periodAt,
+  readTime,
   type WindowShape,
 } from "../sizing/windowed.js";
 import { hashStaged } from "../staging/hashing.js";
@@ -62,10 +62,6 @@ function windowShapeOf(options: WindowedBloomFilterOptions): WindowShape {
     generations: checkInteger("generations", generations, 1, MAX_GENERATIONS),
     part: generationShape(checkCapacity("capacity", options.capacity), errorRate),
   };
-}
-
-function isTime(time: number): boolean {
-  return Math.abs(time) <= MAX_TIME_MS;
 }
 
 /** A Bloom filter of the keys that were added lately. Adding a key again renews it; `has` does not. It sets no timers. */
@@ -184,8 +180,7 @@ export class WindowedBloomFilter extends BaseWritableFilter {
   }
 
   private readClock(): number {
-    const { now } = this;
-    return periodAt(this.shape, checkNumber("The result of now()", now(), "milliseconds, within ±10^14", isTime));
+    return periodAt(this.shape, readTime(this.now));
   }
 
   /** Moves on by `periods`, one at a time, so that the ages stay right if there is no memory for a store. */

@@ -1,6 +1,5 @@
 // One version of a filter's file, known by its header and read a page at a time. It does no I/O of its own.
 
-import { checkNumber } from "../arguments.js";
 import { describerOf } from "../format/descriptions/index.js";
 import { checkKind, checksum, decodeHeader, type Header, headerBytes } from "../format/header.js";
 import { decodeMetadata, type Metadata } from "../format/metadata.js";
@@ -8,6 +7,7 @@ import { type Body, bodyOf, checkLength, openSpan, type Span } from "../format/p
 import type { Described } from "../format/read.js";
 import { CHUNK_BYTES, GUEST_PARAMS, HASHES, RESULTS, TEXT, WORK } from "../kernel/addresses.js";
 import { workspace } from "../kernel/workspace.js";
+import { readTime } from "../sizing/windowed.js";
 import { hashKey } from "../staging/hashing.js";
 import { PageCache } from "./cache.js";
 import { copyCell, guestKernel } from "./cells.js";
@@ -59,8 +59,7 @@ export class PagedFile {
   /** The regions that count now, the newest first. It may run the user's clock. */
   liveRegions(): number[] {
     const { described } = this;
-    const { now: clock } = this.settings;
-    const now = described.isLive ? checkNumber("The time from now()", clock(), "a finite number", Number.isFinite) : 0;
+    const now = described.isLive ? readTime(this.settings.now) : 0;
     const live: number[] = [];
     for (let region = described.layouts.length - 1; region >= 0; region--) {
       if (described.isLive?.(region, now) ?? true) live.push(region);

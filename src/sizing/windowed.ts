@@ -1,6 +1,7 @@
 // Time is cut into periods of windowMs / generations, and a windowed filter has an array of bits for the current one
 // and for each of the `generations` before it.
 
+import { checkNumber } from "../arguments.js";
 import { partShape } from "./part.js";
 import type { BloomShape } from "./size.js";
 
@@ -28,6 +29,11 @@ export function generationShape(capacity: number, errorRate: number): BloomShape
 
 export function isWindowMs(windowMs: number): boolean {
   return windowMs >= 1 && windowMs <= MAX_TIME_MS;
+}
+
+/** Runs the user's clock. One that counts in a smaller unit would make every key look expired. */
+export function readTime(now: () => number): number {
+  return checkNumber("The result of now()", now(), "milliseconds, within ±10^14", (ms) => Math.abs(ms) <= MAX_TIME_MS);
 }
 
 export function periodAt({ windowMs, generations }: WindowShape, now: number): number {
