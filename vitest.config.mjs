@@ -6,6 +6,7 @@ export default defineConfig({
   plugins: [{ name: "inline-wasm", enforce: "pre", load: (id) => (id.endsWith(".wasm") ? inlinedWasm(id) : null) }],
   test: {
     include: ["test/**/*.test.{ts,js}"],
+    globalSetup: "test/package/setup.js",
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,

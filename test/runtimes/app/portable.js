@@ -1,0 +1,6 @@
+import * as core from "bloomery";
+import * as interop from "bloomery/interop";
+import * as redis from "bloomery/redis";
+import * as remote from "bloomery/remote";
+
+export const portable = { core, interop, redis, remote };

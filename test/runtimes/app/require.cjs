@@ -1,0 +1,4 @@
+const entries = { core: require("bloomery") };
+for (const name of ["interop", "node", "redis", "remote", "shared"]) entries[name] = require(`bloomery/${name}`);
+
+import("./on-disk.js").then(({ main }) => main(entries));
