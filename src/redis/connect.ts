@@ -60,6 +60,10 @@ function parseAddress(text: string): Address {
   );
 }
 
+function noClient(reason: string): FilterError {
+  return new FilterError("UNAVAILABLE", `${reason}: run "npm install ioredis" or "npm install redis@latest"`);
+}
+
 function dialIoredis({ Redis, Cluster }: typeof import("ioredis")): Dial {
   return ({ host, port, database, username, password, tls }, isCluster) => {
     const options = { username, password, tls, commandTimeout: SILENCE_MS, disconnectTimeout: 0 };
@@ -77,7 +81,8 @@ function dialIoredis({ Redis, Cluster }: typeof import("ioredis")): Dial {
   };
 }
 
-function dialNodeRedis({ createClient, createCluster }: typeof import("redis")): Dial {
+function dialNodeRedis({ createClient, createCluster, RESP_TYPES }: typeof import("redis")): Dial {
+  if (!RESP_TYPES) throw noClient("The installed redis package is older than version 5");
   return ({ host, port, database, username, password, tls }, isCluster) => {
     const plain = { reconnectStrategy: false as const, socketTimeout: SILENCE_MS };
     const socket = tls ? { ...plain, ...tls, tls: true as const } : plain;
@@ -103,10 +108,7 @@ function findClient(): Dial {
       return dial(load(name));
     }
   }
-  throw new FilterError(
-    "UNAVAILABLE",
-    "No Redis client is installed: run `npm install ioredis` or `npm install redis`",
-  );
+  throw noClient("No Redis client is installed");
 }
 
 /** Connects, and runs `then` within the same deadline. */

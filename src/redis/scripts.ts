@@ -38,7 +38,7 @@ local bor, pack, unpack, format, masks = bit.bor, struct.pack, struct.unpack, '<
 ${EACH_BLOCK}
   local ${/* @__PURE__ */ words((word) => `b${word}`)} = unpack(format, block)
   local ${/* @__PURE__ */ words((word) => `m${word}`)} = unpack(format, masks, count * 64 - 63)
-  local merged = pack(format, ${/* @__PURE__ */ words((word) => `bor(b${word}, m${word})`)})
+  local merged = pack(format, ${/* @__PURE__ */ words((word) => `m${word} == 0 and b${word} or bor(b${word}, m${word})`)})
   if merged == block then
     replies[count] = '\\0'
   else

@@ -155,7 +155,7 @@ describe.skipIf(!REDIS)("a cluster", () => {
   test.each(CLIENT_NAMES)("every call works at each stage of a slot's migration with %s", async (clientName) => {
     const [name, options] = [`moving ${clientName}`, { capacity: 50_000 }];
     const filter = await RedisFilter.create(
-      await connectForTest(clientName, cluster, { maxRedirections: 4 }),
+      await connectForTest(clientName, cluster, { maxRedirections: 3 }),
       name,
       options,
     );

@@ -1,21 +1,16 @@
 // Creating and dropping take many commands. Here a client dies or stalls between any two of them.
 
 import { RedisFilter } from "bloomery/redis";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { filterError } from "../support/expect.js";
 import { integers } from "../support/keys.js";
-import { Node } from "./servers.js";
-import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
+import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS, withOneServer } from "./setups.js";
 
 describe.skipIf(!REDIS)("the life of a filter", () => {
-  let server;
   let client;
-  beforeAll(async () => {
-    server = await Node.start(REDIS);
-    client = server.admin;
+  withOneServer(({ admin }) => {
+    client = admin;
   });
-  afterAll(() => server?.stop());
-  beforeEach(() => client.flushall());
 
   /** A client whose commands, from the one numbered `step`, first wait for `gate`. */
   function gated(step, gate) {

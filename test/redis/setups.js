@@ -1,7 +1,7 @@
 // Runs a group of tests on every kind of server, with every client.
 
 import { BloomFilter } from "bloomery";
-import { afterAll, afterEach, beforeAll, describe, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, onTestFinished } from "vitest";
 import { expectSameBytes } from "../support/expect.js";
 import { findProgram } from "../support/programs.js";
 import { CLIENTS, Node, NodeCluster } from "./servers.js";
@@ -26,6 +26,17 @@ export async function startForTest(program, settings) {
   const node = await Node.start(program, settings);
   onTestFinished(() => node.stop());
   return node;
+}
+
+/** Starts one Redis for the current group, empties it before each test, and hands it to `use` before the first. */
+export function withOneServer(use) {
+  let server;
+  beforeAll(async () => {
+    server = await Node.start(REDIS);
+    use(server);
+  });
+  beforeEach(() => server.admin.flushall());
+  afterAll(() => server?.stop());
 }
 
 export async function expectSameFilter(remote, local) {

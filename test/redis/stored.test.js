@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { RedisFilter } from "bloomery/redis";
 import fc from "fast-check";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { checksum } from "../../src/format/header.ts";
 import { locateCells } from "../../src/redis/cells.ts";
 import { definitionOf } from "../../src/redis/definition.ts";
@@ -11,8 +11,7 @@ import { decodeHead, encodeHead, encodeMarker, READY, withState } from "../../sr
 import { hashWindows } from "../../src/redis/windows.ts";
 import { filterError } from "../support/expect.js";
 import { countOnes, integers } from "../support/keys.js";
-import { Node } from "./servers.js";
-import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
+import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS, withOneServer } from "./setups.js";
 
 const golden = JSON.parse(readFileSync(new URL("fixtures/layout-1.json", import.meta.url), "utf8"));
 const GOLDEN_HEAD = Buffer.from(golden.stored.golden, "hex");
@@ -27,14 +26,10 @@ function resealed(head) {
 }
 
 describe.skipIf(!REDIS)("the stored layout", () => {
-  let server;
   let client;
-  beforeAll(async () => {
-    server = await Node.start(REDIS);
-    client = server.admin;
+  withOneServer(({ admin }) => {
+    client = admin;
   });
-  afterAll(() => server?.stop());
-  beforeEach(() => client.flushall());
 
   async function restoreGolden() {
     for (const [key, hex] of Object.entries(golden.stored)) await client.set(key, Buffer.from(hex, "hex"));
