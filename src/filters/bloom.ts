@@ -8,7 +8,7 @@ import type { Core } from "../kernel/core.js";
 import { settle } from "../kernel/workspace.js";
 import { bloomLayout } from "../layouts/bloom.js";
 import { estimate, isOverCapacity } from "../sizing/estimate.js";
-import { bitsOf, hashesOf } from "../sizing/geometry.js";
+import { bitsOf, bytesOf, hashesOf } from "../sizing/geometry.js";
 import { type BloomShape, shapeFor, textbookShape } from "../sizing/size.js";
 import { HashList, stageHashes } from "../staging/hashing.js";
 import { textOrBytes, writeShortKey } from "../staging/key.js";
@@ -40,6 +40,22 @@ export function shapeOf(options: BloomFilterOptions): BloomShape {
     throw new TypeError("Give either bits and hashes, or capacity with errorRate and layout");
   }
   return textbookShape(given.bits, given.hashes);
+}
+
+/** @internal */
+export function bloomStats({ capacity, errorRate, geometry }: BloomShape, bitsSet: number): BloomFilterStats {
+  const estimates = estimate(geometry, bitsSet);
+  return {
+    capacity,
+    errorRate,
+    byteLength: bytesOf(geometry),
+    ...estimates,
+    overCapacity: isOverCapacity(estimates.estimatedCount, capacity),
+    layout: geometry.layout,
+    bits: bitsOf(geometry),
+    hashes: hashesOf(geometry),
+    fill: bitsSet / bitsOf(geometry),
+  };
 }
 
 /** A Bloom filter of fixed size. Past its capacity it keeps accepting keys, at a rising rate. */
@@ -100,20 +116,7 @@ export class BloomFilter extends BaseWritableFilter {
   }
 
   stats(): BloomFilterStats {
-    const { capacity, errorRate, geometry } = this.shape;
-    const bitsSet = this.store.countBits();
-    const estimates = estimate(geometry, bitsSet);
-    return {
-      capacity,
-      errorRate,
-      byteLength: this.store.layout.byteLength,
-      ...estimates,
-      overCapacity: isOverCapacity(estimates.estimatedCount, capacity),
-      layout: geometry.layout,
-      bits: bitsOf(geometry),
-      hashes: hashesOf(geometry),
-      fill: bitsSet / bitsOf(geometry),
-    };
+    return bloomStats(this.shape, this.store.countBits());
   }
 
   /** An independent copy. */

@@ -2,12 +2,10 @@ import { checkCallback, checkObject, wrongType } from "../arguments.js";
 import { FilterError } from "../errors.js";
 import { Answers } from "../filters/answers.js";
 import { optionsOf } from "../filters/base.js";
-import { BloomFilter, type BloomFilterStats, checkMergeable } from "../filters/bloom.js";
+import { BloomFilter, type BloomFilterStats, bloomStats, checkMergeable } from "../filters/bloom.js";
 import { decodeMetadata, encodeMetadata } from "../format/metadata.js";
 import { BATCH, RESULTS } from "../kernel/addresses.js";
 import { workspace } from "../kernel/workspace.js";
-import { estimate, isOverCapacity } from "../sizing/estimate.js";
-import { bitsOf, hashesOf } from "../sizing/geometry.js";
 import { textOrBytes } from "../staging/key.js";
 import { checkNotBare, countKeys, isIterable } from "../staging/keys.js";
 import { createStore } from "../stores/create.js";
@@ -162,26 +160,13 @@ export class RedisFilter {
 
   /** Has the server count the bits of each shard, and so also proves that none is lost. */
   async stats(): Promise<RedisFilterStats> {
-    const { shape, layout, shards } = this.#home.head;
+    const { shape, shards } = this.#home.head;
     let bitsSet = 0;
     await this.eachShard(async (shard) => {
       const count = await shard.countBits();
       bitsSet += count;
     });
-    const { capacity, errorRate, geometry } = shape;
-    const estimates = estimate(geometry, bitsSet);
-    return {
-      capacity,
-      errorRate,
-      byteLength: layout.byteLength,
-      ...estimates,
-      overCapacity: isOverCapacity(estimates.estimatedCount, capacity),
-      layout: geometry.layout,
-      bits: bitsOf(geometry),
-      hashes: hashesOf(geometry),
-      fill: bitsSet / bitsOf(geometry),
-      shards,
-    };
+    return { ...bloomStats(shape, bitsSet), shards };
   }
 
   /** Adds every key of a local filter with the same sizing, seed and flags. Others may write meanwhile. */
