@@ -8,7 +8,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { expectSameBytes, filterError } from "../support/expect.js";
 import { countOnes, integers, named, utf8 } from "../support/keys.js";
 import { HOST, Node } from "./servers.js";
-import { expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
+import { connectForTest, expectSameFilter, localWith, REDIS, shardKey, THREE_SHARDS } from "./setups.js";
 
 const WINDOW = 65_536;
 const OPTIONS = { capacity: 300_000 };
@@ -151,6 +151,19 @@ describe.skipIf(!REDIS)("RedisFilter", () => {
     onTestFinished(() => pool.destroy());
     expect(await (await RedisFilter.open(pool, "f")).dedupe(["a", "a"])).toEqual(["a"]);
     expect(await filter.has("a")).toBe(true);
+  });
+
+  test("needs only the commands and keys that the manual lists", async () => {
+    const commands = "eval evalsha getrange setrange strlen exists set del bitop bitcount pttl pexpire".split(" ");
+    await client.acl("SETUSER", "narrow", "on", ">word", "~g", "~g:*", ...commands.map((command) => `+${command}`));
+    const narrow = await connectForTest("node-redis", server, { username: "narrow", password: "word" });
+    const limited = await RedisFilter.create(narrow, "g", OPTIONS);
+    await client.expire(shardKey("g", 0), 1000);
+    await limited.merge(localWith(OPTIONS, ["a"]));
+    expect(await limited.dedupe(["a", "b"])).toEqual(["b"]);
+    expect((await limited.stats()).estimatedCount).toBe(2);
+    await limited.drop();
+    expect(await client.keys("g*")).toEqual([]);
   });
 
   test("does not show the client's password when it is logged", () => {
