@@ -90,9 +90,9 @@ export class Shard {
     try {
       return (await this.run(OR_SHARD, args, { keys: [this.key, `${this.key}:or`], delivery })) as Buffer;
     } catch (error) {
-      // A cluster refuses a second key while the slot migrates, by TRYAGAIN and ASK in turn until the client gives up.
+      // A cluster refuses a second key while the slot migrates, and a client may give up on any of the redirections.
       // It always does if the name has "{}", which undoes the hash tag.
-      if (!isRefusal(error, /\b(TRYAGAIN|ASK|CROSSSLOT) /)) throw error;
+      if (!isRefusal(error, /\b(TRYAGAIN|ASK|MOVED|CROSSSLOT) /)) throw error;
     }
   }
 
