@@ -47,6 +47,15 @@ function targetsOf(capacity: Capacity, timings: Timings[Capacity]): Target[] {
   return targets;
 }
 
+function headlineOf(timings: Timings): Table {
+  const rows = (["addLines", "addMany", "hasMany", "add", "has"] as const).map((call) => [
+    `\`${call}\``,
+    ...Object.values(timings).map((times) => `${figure(speedup(times, call))}×`),
+  ]);
+  const head = ["speed over `bloomfilter` 1.1.0", ...Object.keys(timings).map((capacity) => `capacity ${capacity}`)];
+  return { id: "headline", title: "For the README", head, rows };
+}
+
 export function run({ quick }: SuiteOptions): Report {
   const timings = measureHeadline(quick ? 10_000 : 1e6, quick ? 1 : 7, nativeBaseline());
   const capacities = Object.keys(timings) as Capacity[];
@@ -56,7 +65,7 @@ export function run({ quick }: SuiteOptions): Report {
     isOurs: call !== "peerAdd",
   }));
   return {
-    tables: capacities.map((capacity) => tableOf(capacity, timings[capacity])),
+    tables: [...capacities.map((capacity) => tableOf(capacity, timings[capacity])), headlineOf(timings)],
     targets: capacities.flatMap((capacity) => targetsOf(capacity, timings[capacity])),
     charts: { "speed.svg": barChart("Millions of keys added a second, in a filter for 10 million keys at 1%", bars) },
   };
