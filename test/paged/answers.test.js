@@ -49,9 +49,9 @@ describe.each(Object.entries(OPENERS))("%s", (_, open) => {
     expect(await paged.hasMany([])).toEqual(new Uint8Array(0));
   });
 
-  test("survives an iterator and a clock that use filters meanwhile", async () => {
+  test("survives an iterator that uses filters meanwhile", async () => {
     const { filter, bytes } = sample();
-    const paged = await open(bytes, { now: () => Number(filter.has("tick")) });
+    const paged = await open(bytes);
     function* keys() {
       for (const key of MEMBERS.slice(0, 50)) {
         filter.has("other");

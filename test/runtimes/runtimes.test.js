@@ -98,5 +98,7 @@ describe.skipIf(!chromium)("Chromium", () => {
     const page = await browser.newPage();
     await page.goto(await listen(site));
     await expectAsHere(await page.evaluate((origin) => globalThis.runSuite(origin), await serveSuiteFiles()));
+    const [plain, shared] = await page.evaluate(() => globalThis.writeBothWays());
+    expect(shared).toBe(plain);
   });
 });
