@@ -87,28 +87,6 @@ export function probeBlocked(bits: usize, sections: u32, blocks: u32, pages: u32
   }
 }
 
-/**
- * Reads a byte of every block that the hashes up to `end` will meet. Wasm has no prefetch, but so short a loop keeps
- * many cache misses in flight. The caller must store the result, or the loads could be optimised away.
- */
-export function loadAhead(params: usize, bits: usize, hashes: usize, end: usize): u32 {
-  const sections = sectionsOf(params);
-  const blocks = blocksOf(params);
-  const pages = pagesOf(params);
-  const pageBlocks = sections * blocks;
-  let sum: u32 = 0;
-  for (; hashes < end; hashes += 8) {
-    let state = load<u64>(hashes);
-    let section = inline.always(choosePage(state, pages)) * pageBlocks;
-    for (let left = sections; ; section += blocks) {
-      sum += load<u8>(bits + (section + inline.always(chooseBlock(state, blocks))) * BLOCK_BYTES);
-      if (!--left) break;
-      state = inline.always(nextState(state));
-    }
-  }
-  return sum;
-}
-
 /** Writes the byte offset of each of a key's blocks as a double and, if `masks` is not 0, its 64 bytes of bits. */
 export function locateBlocked(params: usize, hash: u64, offsets: usize, masks: usize): void {
   const sections = sectionsOf(params);

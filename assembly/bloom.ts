@@ -1,53 +1,14 @@
-// The probes of a plain Bloom filter, in either layout. `Probes` in src/kernel/core.ts gives their contract.
+// Single keys and cells of a plain Bloom filter, in either layout. `Probes` in src/kernel/core.ts gives their contract.
 //
 // `params` is four 32-bit words: the layout, the cells of a key, and then either blocks a section and pages, or the
 // bit count.
 
-import { BLOCK_BYTES, blocksOf, loadAhead, locateBlocked, pagesOf, probeBlocked, sectionsOf } from "./blocked";
+import { BLOCK_BYTES, blocksOf, locateBlocked, pagesOf, probeBlocked, sectionsOf } from "./blocked";
 import { hashesOf, locateClassic, probeClassic } from "./classic";
 import { hashKey } from "./hash";
 
-// A filter of fewer pages stays in the second-level cache, where loading ahead only costs.
-const CACHED_PAGES: u32 = 128;
-const LOAD_AHEAD_KEYS: u32 = 256;
-
 export function isClassic(params: usize): bool {
   return load<u32>(params) !== 0;
-}
-
-function probeBatch(params: usize, bits: usize, hashes: usize, count: u32, out: usize, write: bool): u32 {
-  const end = hashes + count * 8;
-  let absent: u32 = 0;
-  if (isClassic(params)) {
-    for (; hashes < end; hashes += 8) {
-      const isAbsent = probeClassic(params, bits, load<u64>(hashes), write);
-      store<u8>(out++, write ? isAbsent : !isAbsent);
-      absent += u32(isAbsent);
-    }
-    return write ? absent : count - absent;
-  }
-
-  const sections = sectionsOf(params);
-  const blocks = blocksOf(params);
-  const pages = pagesOf(params);
-  while (hashes < end) {
-    const groupEnd = min(end, hashes + LOAD_AHEAD_KEYS * 8);
-    if (pages > CACHED_PAGES) store<u8>(out, loadAhead(params, bits, hashes, groupEnd));
-    for (; hashes < groupEnd; hashes += 8) {
-      const isAbsent = inline.always(probeBlocked(bits, sections, blocks, pages, load<u64>(hashes), write));
-      store<u8>(out++, write ? isAbsent : !isAbsent);
-      absent += u32(isAbsent);
-    }
-  }
-  return write ? absent : count - absent;
-}
-
-export function insert(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return inline.always(probeBatch(params, bits, hashes, count, out, true));
-}
-
-export function test(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return inline.always(probeBatch(params, bits, hashes, count, out, false));
 }
 
 /** Hashes and probes in one call, for `add` and `has`. Returns whether the key was absent. */

@@ -105,7 +105,7 @@ function probeCells(params: usize, bits: usize, state: u64, action: Action): u32
   return least;
 }
 
-/** As `loadAhead` of the blocked layout, for the four cache lines of a cell. */
+/** Loads the four cache lines of each cell ahead of the probes, as assembly/batch.ts does for blocks. */
 function loadCellsAhead(params: usize, bits: usize, hashes: usize, end: usize): u32 {
   let sum: u32 = 0;
   for (; hashes < end; hashes += 8) {

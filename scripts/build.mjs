@@ -27,7 +27,15 @@ const programs = entriesOf({ cli: "src/cli/main.ts" });
 
 async function buildDist() {
   const { build } = await import("tsup");
-  const common = { config: false, silent: true, target: "es2022", splitting: true, removeNodeProtocol: false };
+  // minifySyntax inlines constants, and leaves names and lines as they are.
+  const common = {
+    config: false,
+    silent: true,
+    target: "es2022",
+    splitting: true,
+    minifySyntax: true,
+    removeNodeProtocol: false,
+  };
   for (const old of ["dist", FULL_STAMP, QUICK_STAMP]) rmSync(old, { recursive: true, force: true });
   await buildWorker();
   const buildLibrary = async (/** @type {"esm" | "cjs"} */ format) => {

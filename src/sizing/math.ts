@@ -1,22 +1,16 @@
 // Filters that are made apart must merge, so sizing must agree to the last bit on every engine. The language pins
 // + - * / and sqrt, but not Math.log, Math.exp or **.
 
-/** ln(1 + x), exact also for a tiny x. */
-export function log1p(x: number): number {
-  if (Math.abs(x) > 0.5) return log(1 + x);
-  // 2 atanh(z); |z| is at most 1/3, so 18 terms reach the last bit.
-  const z = x / (2 + x);
-  let sum = 0;
-  for (let n = 35; n > 0; n -= 2) sum = sum * z * z + 1 / n;
-  return 2 * z * sum;
-}
-
+/** Of a finite number above 0. */
 export function log(x: number): number {
-  if (x === 0) return -Infinity;
   let exponent = 0;
   for (; x < 0.75; x *= 2) exponent--;
   for (; x > 1.5; x /= 2) exponent++;
-  return exponent * Math.LN2 + log1p(x - 1);
+  // 2 atanh(z); |z| is at most 1/5, so 18 terms reach the last bit.
+  const z = (x - 1) / (x + 1);
+  let sum = 0;
+  for (let n = 35; n > 0; n -= 2) sum = sum * z * z + 1 / n;
+  return exponent * Math.LN2 + 2 * z * sum;
 }
 
 /** To a whole power. */

@@ -4,8 +4,9 @@ import { isBytes, tagOf, wrongType } from "../arguments.js";
 import { BATCH, CHUNK_BYTES, ENDS, JOINED_STARTS, TEXT, WORK } from "../kernel/addresses.js";
 import { workspace } from "../kernel/workspace.js";
 import type { Keys, PackedKeys } from "../types.js";
+import { stageArray } from "./array.js";
 import { type Sink, stageAlone } from "./key.js";
-import { BATCH_UNITS, Stager, stageIntegers, stageJoined } from "./stager.js";
+import { Stager, stageIntegers } from "./stager.js";
 
 export function isIterable(value: unknown): value is Iterable<unknown> {
   return Symbol.iterator in Object(value);
@@ -26,37 +27,6 @@ export function countKeys(keys: Keys): number | undefined {
     throw wrongType("keys", "an iterable, or { bytes: Uint8Array, offsets: Uint32Array | Int32Array }", keys);
   }
   return Math.max(0, keys.offsets.length - 1);
-}
-
-let spareEnds: Uint32Array | undefined;
-
-/** The hottest loop of the package. It works on locals alone, so a getter that calls into a filter does no harm. */
-function stageArray(keys: readonly unknown[], sink: Sink, stager: Stager, first: number): void {
-  const ends = spareEnds ?? new Uint32Array(BATCH);
-  spareEnds = undefined;
-  for (let at = 0; at < keys.length; ) {
-    const limit = Math.min(BATCH, keys.length - at);
-    let text = "";
-    let count = 0;
-    let key: unknown;
-    for (let units = 0; count < limit; count++) {
-      key = keys[at + count];
-      if (typeof key !== "string") break;
-      units += key.length;
-      if (units > BATCH_UNITS) break;
-      ends[count] = units;
-      text += key;
-    }
-    if (count > 0) {
-      stager.flush();
-      const space = workspace();
-      space.words.set(ends.subarray(0, count), ENDS / 4);
-      stageJoined(space, text, count, sink);
-      at += count;
-    }
-    if (count < limit) stager.push(key, first + at++);
-  }
-  spareEnds = ends;
 }
 
 function stageIntegerArray(keys: Int32Array, sink: Sink): void {

@@ -8,18 +8,19 @@ import { encoder, type Sink, stageAlone, textOrBytes } from "./key.js";
 /** As many UTF-16 units as always fit in TEXT. */
 export const BATCH_UNITS = 0x15000;
 
-/** Stages `count` joined strings, whose ends in UTF-16 units are at ENDS. */
-export function stageJoined(space: Workspace, text: string, count: number, sink: Sink): void {
+/** Stages `count` joined strings, whose ends in UTF-16 units are at ENDS. Returns their bytes. */
+export function stageJoined(space: Workspace, text: string, count: number, sink: Sink): number {
   const { written } = encoder.encodeInto(text, space.text);
   if (written !== text.length) {
     const ends = space.words.slice(ENDS / 4, ENDS / 4 + count);
     if (!space.kernel.unitsToBytes(TEXT, written, ENDS, count)) {
       // One key's lone high surrogate has fused with the next one's low surrogate.
       for (let key = 0; key < count; key++) stageAlone(text.slice(ends[key - 1] ?? 0, ends[key]), sink);
-      return;
+      return written;
     }
   }
   sink(count, JOINED_STARTS);
+  return written;
 }
 
 /** Stages `count` safe integers that lie at WORK as doubles. */

@@ -155,3 +155,19 @@ test("small filters that take turns keep their own bits", () => {
   });
   fc.assert(property, { seed: 4, numRuns: 20 });
 });
+
+test("long runs of text with a few keys past Latin-1 agree with single calls", () => {
+  const odd = ["日本", "\ud83d", "\ude00", "😀".repeat(20_000), "é", "", "Ł ".repeat(9), 7];
+  const keys = Array.from({ length: 150_000 }, (_, at) => (at % 41 < 2 ? odd[at % 1009] : undefined) ?? `${at} `);
+  const mixed = keys.map((key, at) =>
+    /^\d+ $/.test(key) ? `https://Example.com/${at % 20 ? "é" : "語"}/${key}` : key,
+  );
+  for (const settings of [{ capacity: 2e5 }, { capacity: 2e5, ignoreAsciiCase: true, trim: true }]) {
+    const { wasNew, bytes } = oneByOne(settings, mixed);
+    const filter = new BloomFilter(settings);
+    const isNew = new Uint8Array(mixed.length);
+    filter.addMany(mixed, isNew);
+    expectSameBytes(isNew, Uint8Array.from(wasNew));
+    expectSameBytes(filter.toBytes(), bytes);
+  }
+});
