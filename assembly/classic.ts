@@ -8,7 +8,7 @@ export function bitCountOf(params: usize): u64 {
   return load<u64>(params, 8);
 }
 
-function multiplyHigh(a: u64, b: u64): u64 {
+export function multiplyHigh(a: u64, b: u64): u64 {
   const low = (a >> 32) * u32(b) + ((u64(u32(a)) * u32(b)) >> 32);
   const middle = u64(u32(a)) * (b >> 32) + u32(low);
   return (a >> 32) * (b >> 32) + (low >> 32) + (middle >> 32);
