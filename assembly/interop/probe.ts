@@ -3,6 +3,7 @@
 // `params` is 32-bit words: the walk, the hashes of a key, the modulus (two words), what to XOR into a byte's offset
 // (7 for big-endian words), and for BLOCK eight salts.
 
+import { multiplyHigh } from "../classic";
 import { STEP_OFFSET } from "./hash";
 
 // How a walk gets position i from a key's start and step. As in src/interop/kernel.ts.
@@ -22,9 +23,15 @@ const TEST: u32 = 0;
 const INSERT: u32 = 1;
 const LOCATE: u32 = 2;
 
-function floorModulo(value: i64, modulus: i64): u64 {
-  const rest = value % modulus;
-  return rest + (modulus & (rest >> 63));
+/** Barrett's reduction, whose quotient is at most 1 too small. A 64-bit division takes up to 90 cycles on Intel. */
+function reduce(value: u64, modulus: u64, reciprocal: u64): u64 {
+  const rest = value - inline.always(multiplyHigh(value, reciprocal)) * modulus;
+  return select<u64>(rest - modulus, rest, rest >= modulus);
+}
+
+/** For a value from -2^31 up. One that is negative comes with a modulus of at most 2^32. */
+function reduceSigned(value: i64, modulus: u64, reciprocal: u64): u64 {
+  return inline.always(reduce(value + ((modulus << 31) & (value >> 63)), modulus, reciprocal));
 }
 
 function unsigned(walk: u32, sum: i64): u64 {
@@ -33,18 +40,18 @@ function unsigned(walk: u32, sum: i64): u64 {
   return walk === INVERTED_32 || walk === INVERTED_64 ? sum ^ (sum >> 63) : sum;
 }
 
-function visit(params: usize, bits: usize, hashes: usize, count: u32, out: usize, action: u32): u32 {
-  const walk = load<u32>(params);
+function visit(params: usize, bits: usize, hashes: usize, count: u32, out: usize, action: u32, walk: u32): u32 {
   const positions = load<u32>(params, 4);
   const modulus = load<u64>(params, 8);
+  const reciprocal = u64.MAX_VALUE / modulus;
   const flip = load<u32>(params, 16);
   let total: u32 = 0;
   for (const end = hashes + count * 8; hashes < end; hashes += 8) {
     let sum = load<u64>(hashes);
     let step = load<u64>(hashes, STEP_OFFSET);
     if (walk === CUBIC) {
-      sum = inline.always(floorModulo(sum, modulus));
-      step = inline.always(floorModulo(step, modulus));
+      sum = inline.always(reduceSigned(sum, modulus, reciprocal));
+      step = inline.always(reduceSigned(step, modulus, reciprocal));
     } else if (walk === BLOCK) {
       sum = ((sum * (modulus >> 8)) >> 32) << 8;
     }
@@ -63,7 +70,7 @@ function visit(params: usize, bits: usize, hashes: usize, count: u32, out: usize
         sum += step;
         step += index + 1;
       } else {
-        position = inline.always(unsigned(walk, sum)) % modulus;
+        position = inline.always(reduce(inline.always(unsigned(walk, sum)), modulus, reciprocal));
         sum += step;
       }
 
@@ -88,14 +95,22 @@ function visit(params: usize, bits: usize, hashes: usize, count: u32, out: usize
   return total;
 }
 
+/** The compiler makes a copy of the loop for each walk that is named here, free of the others' branches. */
+function visitAny(params: usize, bits: usize, hashes: usize, count: u32, out: usize, action: u32): u32 {
+  const walk = load<u32>(params);
+  if (walk === CUBIC) return inline.always(visit(params, bits, hashes, count, out, action, CUBIC));
+  if (walk === BLOCK) return inline.always(visit(params, bits, hashes, count, out, action, BLOCK));
+  return inline.always(visit(params, bits, hashes, count, out, action, walk));
+}
+
 export function test(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return inline.always(visit(params, bits, hashes, count, out, TEST));
+  return inline.always(visitAny(params, bits, hashes, count, out, TEST));
 }
 
 export function insert(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return inline.always(visit(params, bits, hashes, count, out, INSERT));
+  return inline.always(visitAny(params, bits, hashes, count, out, INSERT));
 }
 
 export function locate(params: usize, hashes: usize, count: u32, offsets: usize, _masks: usize): void {
-  visit(params, 0, hashes, count, offsets, LOCATE);
+  visit(params, 0, hashes, count, offsets, LOCATE, load<u32>(params));
 }

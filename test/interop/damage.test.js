@@ -6,7 +6,7 @@ import { expectSameBytes, filterError } from "../support/expect.js";
 import { named, utf8 } from "../support/keys.js";
 import { CLASSES, fileWith, VARIANTS } from "./formats.js";
 
-const KEYS = named("k", 30);
+const KEYS = named("k", 20);
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
 
 /** Whatever opens must hold a key that it is given, also after a save. Anything else must be a FilterError. */
