@@ -32,8 +32,8 @@ export class Sealer {
 
   /** The span as it goes into the file, as a view of the workspace. Call it on every span, in order. */
   seal({ region, offset, length, pageBytes, firstPage, fileLength }: Span): Uint8Array {
-    this.contents.stores[region].copyOut(offset, TEXT, length);
     const { bytes, kernel } = workspace();
+    this.contents.stores[region].copyOut(offset, TEXT, length, bytes);
     this.digest = kernel.sealPages(TEXT, length, pageBytes, firstPage, this.sealedId, this.digest, SPARE);
     return bytes.subarray(SPARE, SPARE + fileLength);
   }

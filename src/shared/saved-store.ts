@@ -20,8 +20,8 @@ export class SavedStore extends SharedStore {
     return this.kept ?? super.view();
   }
 
-  override copyOut(at: number, address: number, length?: number): number {
-    const copied = super.copyOut(at, address, length);
+  override copyOut(at: number, address: number, length?: number, bytes?: Uint8Array): number {
+    const copied = super.copyOut(at, address, length, bytes);
     if (!this.kept && this.wasCleared()) {
       throw new FilterError("CHANGED", "The filter was cleared through another handle while it was being saved");
     }

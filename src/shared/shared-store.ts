@@ -1,5 +1,5 @@
 import { BITS, CHUNK_BYTES, SPARE } from "../kernel/addresses.js";
-import { settle } from "../kernel/workspace.js";
+import { settle, workspace } from "../kernel/workspace.js";
 import type { Layout } from "../layouts/layout.js";
 import { Store } from "../stores/store.js";
 import { createSharedMemory, probeShared, type SharedKernel, sharedKernel } from "./kernel.js";
@@ -29,7 +29,8 @@ export class SharedStore extends Store {
 
   override combine(other: Store, intersect: boolean): void {
     for (let at = 0; at < this.layout.byteLength; at += CHUNK_BYTES) {
-      this.kernel.combineShared(BITS + at, SPARE, other.copyOut(at, SPARE), intersect);
+      const length = other.copyOut(at, SPARE, CHUNK_BYTES, workspace().bytes);
+      this.kernel.combineShared(BITS + at, SPARE, length, intersect);
     }
   }
 }

@@ -32,9 +32,9 @@ export abstract class Store {
   /** ORs in the bits of a store with the same layout, or with `intersect` ANDs them. */
   combine(other: Store, intersect: boolean): void {
     for (let at = 0; at < this.layout.byteLength; at += CHUNK_BYTES) {
-      const length = other.copyOut(at, SPARE);
-      this.copyOut(at, TEXT);
       const { kernel, bytes } = workspace();
+      const length = other.copyOut(at, SPARE, CHUNK_BYTES, bytes);
+      this.copyOut(at, TEXT);
       kernel.combine(TEXT, SPARE, length, intersect);
       this.view().set(bytes.subarray(TEXT, TEXT + length), at);
     }
@@ -48,9 +48,11 @@ export abstract class Store {
     return count;
   }
 
-  /** Copies up to `length` bytes from offset `at` to an address in the workspace, and returns how many there were. */
-  copyOut(at: number, address: number, length = CHUNK_BYTES): number {
-    const { bytes } = workspace();
+  /**
+   * Copies up to `length` bytes from offset `at` to an address in the workspace, and returns how many there were.
+   * Give `bytes` for a filter that the user passed in: it may be from another copy of the package, with another workspace.
+   */
+  copyOut(at: number, address: number, length = CHUNK_BYTES, bytes = workspace().bytes): number {
     const chunk = this.view().subarray(at, at + length);
     bytes.set(chunk, address);
     return chunk.length;
