@@ -1,9 +1,10 @@
-// The one probe loop of all foreign formats. Bits lie as in the format's own file.
+// The probe loop of all foreign formats. Bits lie as in the format's own file.
 //
 // `params` is 32-bit words: the walk, the hashes of a key, the modulus (two words), what to XOR into a byte's offset
 // (7 for big-endian words), and for BLOCK eight salts.
 
 import { multiplyHigh } from "../classic";
+import { testCubicLanes } from "./cubic-lanes";
 import { STEP_OFFSET } from "./hash";
 
 // How a walk gets position i from a key's start and step. As in src/interop/kernel.ts.
@@ -104,7 +105,12 @@ function visitAny(params: usize, bits: usize, hashes: usize, count: u32, out: us
 }
 
 export function test(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {
-  return inline.always(visitAny(params, bits, hashes, count, out, TEST));
+  const positions = load<u32>(params, 4);
+  const modulus = load<u64>(params, 8);
+  const fitsLanes = load<u32>(params) === CUBIC && u64(positions) < modulus && modulus < 0x80000000;
+  const done = fitsLanes ? count & ~3 : 0;
+  const found = done ? testCubicLanes(bits, u32(modulus), positions, hashes, done, out) : 0;
+  return found + inline.always(visitAny(params, bits, hashes + done * 8, count - done, out + done, TEST));
 }
 
 export function insert(params: usize, bits: usize, hashes: usize, count: u32, out: usize): u32 {

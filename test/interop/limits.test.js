@@ -48,6 +48,12 @@ test.each([
   expect(() => new Class({ ...options, ...past })).toThrow(RangeError);
 });
 
+test.each([2 ** 31 - 32, 2 ** 31, 2 ** 31 + 32])("lookups in lanes find what was added at %i bits", (bits) => {
+  const filter = new BloomfilterJson({ bits, hashes: 9 });
+  filter.addMany(named("k", 201));
+  expect(filter.hasMany(named("k", 400)).join("")).toBe("1".repeat(201) + "0".repeat(199));
+});
+
 test("thousands of hashes a key, as Spark gives few keys in many bits", () => {
   const file = Buffer.from(fileWith(SparkFilter, named("k", 50), { capacity: 100, bits: 2e6 }));
   const filter = SparkFilter.fromBytes(file);
