@@ -2,3 +2,4 @@
 
 export { hashKeys } from "../interop/hash";
 export { insert, locate, test } from "../interop/probe";
+export { mayHoldReplacement } from "../interop/replacement";

@@ -1,5 +1,5 @@
 import binary from "../../build/interop.wasm";
-import { BATCH, ENDS, HASHES } from "../kernel/addresses.js";
+import { BATCH, ENDS, HASHES, TEXT } from "../kernel/addresses.js";
 import type { Probes } from "../kernel/core.js";
 import { WasmModule } from "../kernel/wasm-module.js";
 import { workspace } from "../kernel/workspace.js";
@@ -42,6 +42,7 @@ interface Kernel extends Probes {
     secondSeed: number,
     hashes: number,
   ): void;
+  mayHoldReplacement(text: number, length: number): number;
 }
 
 export const interop: WasmModule<Kernel> = /* @__PURE__ */ new WasmModule(binary);
@@ -59,4 +60,10 @@ let kernel: Kernel | undefined;
 export function hashBatch(hashing: ForeignHashing, text: number, count: number, starts: number): void {
   kernel ??= interop.on(workspace().memory);
   kernel.hashKeys(text, starts, ENDS, count, hashing.hash, hashing.seed ?? 0, hashing.secondSeed ?? 0, HASHES);
+}
+
+/** False if no key of a staged batch had a lone surrogate, which the staging turns into U+FFFD. */
+export function mayHaveLostSurrogates(count: number): boolean {
+  const { memory, words } = workspace();
+  return interop.on(memory).mayHoldReplacement(TEXT, words[ENDS / 4 + count - 1]) !== 0;
 }

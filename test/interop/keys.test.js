@@ -106,6 +106,14 @@ describe.each(VARIANTS)("%s", (_, Class, options) => {
     expectSameBytes(bulk.toBytes(), fileWith(Class, [], { capacity, errorRate: 0.01, ...options }));
   });
 
+  test("lone surrogates anywhere in a long array hash as they do alone", () => {
+    const keys = named("k".repeat(100), 3000);
+    for (const at of [0, 900, 1023, 1024, 2999]) keys[at] += "\ud83d";
+    keys.splice(1500, 0, "a\ud83d", "\ude00b", "\ufffd", `${"x".repeat(100_000)}\udc00`);
+    const sized = { capacity: 3000, ...options };
+    expectSameBytes(fileWith(Class, keys, sized), fileWith(Class, keys.values(), sized));
+  });
+
   test("an iterator may call into the filter", () => {
     const filter = new Class({ capacity: 1000, ...options });
     function* keys() {
