@@ -9,7 +9,6 @@ import {
   choosePage,
   nextState,
   pagesOf,
-  probeBlock,
   rowPairMask,
   sectionsOf,
 } from "./blocked";
@@ -20,10 +19,10 @@ import { peek, poke } from "./peer";
 // An atomic waits for its cache miss alone, so a first pass loads the blocks of this many keys.
 const LOAD_AHEAD_KEYS: u32 = 128;
 
-function orRowPair(block: usize, choices: v128, row: u32): void {
-  const mask = inline.always(rowPairMask(choices, row));
-  atomic.or<u64>(block + row * 8, i64x2.extract_lane(mask, 0));
-  atomic.or<u64>(block + row * 8, i64x2.extract_lane(mask, 1), 8);
+/** Of rows `row` and `row + 1`, those that lack a bit of the key, as bits `row` and `row + 1`. */
+function lackingRows(block: usize, choices: v128, row: u32): u32 {
+  const missing = v128.andnot(inline.always(rowPairMask(choices, row)), v128.load(block + row * 8));
+  return i64x2.bitmask(i64x2.ne(missing, i64x2.splat(0))) << row;
 }
 
 /** With `ahead`, only reads a byte of each block and returns their sum. Otherwise returns 1 if the key was absent. */
@@ -35,14 +34,19 @@ function visitBlocks(params: usize, bits: usize, state: u64, write: bool, ahead:
     const block = bits + (section + inline.always(chooseBlock(state, blocks))) * BLOCK_BYTES;
     if (ahead) {
       result += load<u8>(block);
-    } else if (v128.any_true(inline.always(probeBlock(block, state, false)))) {
-      result = 1;
-      if (!write) break;
+    } else {
       const choices = inline.always(chooseBits(state));
-      inline.always(orRowPair(block, choices, 0));
-      inline.always(orRowPair(block, choices, 2));
-      inline.always(orRowPair(block, choices, 4));
-      inline.always(orRowPair(block, choices, 6));
+      let rows =
+        inline.always(lackingRows(block, choices, 0)) |
+        inline.always(lackingRows(block, choices, 2)) |
+        inline.always(lackingRows(block, choices, 4)) |
+        inline.always(lackingRows(block, choices, 6));
+      result |= u32(rows !== 0);
+      // An atomic costs more than all the rest, and about half of the rows need none.
+      for (; write && rows; rows &= rows - 1) {
+        const row = ctz(rows);
+        atomic.or<u64>(block + row * 8, i64x2.extract_lane(inline.always(rowPairMask(choices, row)), 0));
+      }
     }
     section += blocks;
     state = inline.always(nextState(state));
