@@ -23,6 +23,14 @@ describe.each(["blocked", "classic"])("threads on the %s layout", (layout) => {
     expectSameBytes(filter.toBytes(), BloomFilter.from(integers(3 * count), options).toBytes());
   });
 
+  // Only in a small filter do two threads often write one word at the same moment.
+  test("lose no insert where they collide", async () => {
+    const filter = new SharedBloomFilter({ capacity: 8000, errorRate: 1e-6, layout });
+    const arrivals = new Int32Array(new SharedArrayBuffer(4));
+    const shares = [0, 4000].map((first) => ({ first, count: 4000, arrivals }));
+    expect(await race(filter, "collide", shares)).toEqual([0, 0]);
+  });
+
   test("that race on the same keys tell at least one that each is new", async () => {
     const count = 200_000;
     const filter = new SharedBloomFilter({ capacity: count, errorRate: 1e-10, layout });
