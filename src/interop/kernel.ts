@@ -42,7 +42,7 @@ interface Kernel extends Probes {
     secondSeed: number,
     hashes: number,
   ): void;
-  mayHoldReplacement(text: number, length: number): number;
+  mayHoldReplacement(text: number, ends: number, count: number): number;
 }
 
 export const interop: WasmModule<Kernel> = /* @__PURE__ */ new WasmModule(binary);
@@ -64,6 +64,5 @@ export function hashBatch(hashing: ForeignHashing, text: number, count: number, 
 
 /** False if no key of a staged batch had a lone surrogate, which the staging turns into U+FFFD. */
 export function mayHaveLostSurrogates(count: number): boolean {
-  const { memory, words } = workspace();
-  return interop.on(memory).mayHoldReplacement(TEXT, words[ENDS / 4 + count - 1]) !== 0;
+  return interop.on(workspace().memory).mayHoldReplacement(TEXT, ENDS, count) !== 0;
 }

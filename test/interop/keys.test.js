@@ -74,6 +74,13 @@ test.each([
   expect(() => filter.addMany(keys.values())).toThrow(/index 1500/);
 });
 
+test("rare lone surrogates are found when the staging moves wide keys to the end of the text", () => {
+  // Long enough to outlast the batches for which the staging rests from doing so.
+  const keys = named("k".repeat(20), 80_000).map((key, at) => (at % 100 === 50 ? `${key}\ud83d` : key));
+  const options = { capacity: keys.length };
+  expectSameBytes(fileWith(GuavaFilter, keys, options), fileWith(GuavaFilter, keys.values(), options));
+});
+
 test("packed keys are refused where bytes are", () => {
   const packed = { bytes: Uint8Array.of(0xff), offsets: Uint32Array.of(0, 1) };
   expect(() => new BloomfilterJson({ capacity: 1 }).hasMany(packed)).toThrow(TypeError);
