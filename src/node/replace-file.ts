@@ -5,7 +5,8 @@ import { type FileHandle, open, readlink, realpath, rename, rm, stat } from "nod
 import { dirname, join, resolve } from "node:path";
 import { fs } from "./fs.js";
 
-const queues = new Map<string, Promise<unknown>>();
+// The last call for each path. All copies of the package in a thread share it, so its name and form must not change.
+const QUEUES = Symbol.for("bloomery.saves.1");
 const temporaries = new Set<string>();
 
 function removeTemporaries(): void {
@@ -68,6 +69,9 @@ async function replace(path: string, write: (file: FileHandle) => Promise<void>)
 
 /** `write` fills a temporary file, which then takes the place of the absolute `path`. Calls land in order. */
 export function replaceFile(path: string, write: (file: FileHandle) => Promise<void>): Promise<void> {
+  const common = globalThis as { [QUEUES]?: Map<string, Promise<unknown>> };
+  common[QUEUES] ??= new Map();
+  const queues = common[QUEUES];
   const run = () => replace(path, write);
   const done = (queues.get(path) ?? Promise.resolve()).then(run, run).finally(() => {
     if (queues.get(path) === done) queues.delete(path);

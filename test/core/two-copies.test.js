@@ -11,7 +11,7 @@ import { expectSameBytes, filterError } from "../support/expect.js";
 import { temporaryFolder } from "../support/files.js";
 
 const require = createRequire(import.meta.url);
-const other = { ...require("bloomery"), ...require("bloomery/shared") };
+const other = { ...require("bloomery"), ...require("bloomery/node"), ...require("bloomery/shared") };
 const KEYS = Array.from({ length: 1000 }, (_, at) => `key-${at}`);
 
 function filled(Class, options, keys = KEYS) {
@@ -71,4 +71,11 @@ test("a save of another copy's shared filter notices a clear through another han
   const saving = saveFile(filter, join(temporaryFolder(), "filter"));
   SharedBloomFilter.attach(filter.share()).clear();
   await expect(saving).rejects.toThrow(filterError("CHANGED"));
+});
+
+test("overlapping saves through both copies land in order", async () => {
+  const path = join(temporaryFolder(), "filter");
+  const [slow, quick] = [new BloomFilter({ capacity: 20_000_000 }), BloomFilter.from(KEYS)];
+  await Promise.all([saveFile(slow, path), other.saveFile(quick, path)]);
+  expectSameBytes(readFileSync(path), quick.toBytes());
 });
