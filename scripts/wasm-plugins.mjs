@@ -3,10 +3,10 @@
 import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
-// A letter's code ends in the four bits that it stands for.
-const LETTERS = "pabcdefghijklmno";
+// A character's code ends in the four bits that it stands for. These are common in minified code, which helps gzip.
+const LETTERS = " arstefg(i:;,=.o";
 
-/** Two letters a byte. Unlike base64, that lets gzip see the repeats: 0.8 KB less for the core. @returns {string} */
+/** Two characters a byte. Unlike base64, that lets gzip see the repeats: 0.8 KB less for the core. @returns {string} */
 export function inlinedWasm(/** @type {string} */ path) {
   const letters = Array.from(readFileSync(path), (byte) => LETTERS[byte >> 4] + LETTERS[byte & 15]);
   return `export default "${letters.join("")}";`;

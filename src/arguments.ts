@@ -59,6 +59,10 @@ export function checkFileBytes(value: unknown): Uint8Array {
   return tagOf(value).endsWith("ArrayBuffer") ? new Uint8Array(value as ArrayBuffer) : checkBytes("bytes", value);
 }
 
+export function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal !== undefined && !signal?.throwIfAborted) throw wrongType("signal", "an AbortSignal", signal);
+}
+
 export function checkCallback<T>(name: string, value: T): T {
   if (value !== undefined && typeof value !== "function") throw wrongType(name, "a function", value);
   return value;

@@ -1,6 +1,6 @@
 // Drives the async calls: steady memory, a free event loop, progress, and a signal that also ends a stalled source.
 
-import { checkBytes, checkCallback, checkObject, isBytes, wrongType } from "../arguments.js";
+import { checkBytes, checkCallback, checkObject, checkSignal, isBytes, wrongType } from "../arguments.js";
 import { ENDS } from "../kernel/addresses.js";
 import { workspace } from "../kernel/workspace.js";
 import type { Sink } from "../staging/key.js";
@@ -50,6 +50,7 @@ class Ingest {
 
   constructor(private readonly options: IngestOptions) {
     checkCallback("onProgress", checkObject("options", options).onProgress);
+    checkSignal(options.signal);
   }
 
   /** Runs `work`, but rejects as soon as the signal fires. `work` must `check` after each wait. */

@@ -53,6 +53,9 @@ export class ScalableBloomFilter extends BaseWritableFilter {
       this.stores = saved.stores.map(amongOthers);
       this.newestCount = newestCountOf(saved);
     } else {
+      if ("capacity" in options && options.initialCapacity === undefined) {
+        throw new TypeError("A scalable filter grows: give initialCapacity, not capacity");
+      }
       const { initialCapacity = DEFAULT_INITIAL_CAPACITY } = options;
       this.errorRate = checkErrorRate(options.errorRate);
       this.layers = [layerShape(checkCapacity("initialCapacity", initialCapacity), this.errorRate, 0)];

@@ -1,4 +1,4 @@
-import { checkObject, wrongType } from "../arguments.js";
+import { checkObject, checkSignal, wrongType } from "../arguments.js";
 import type { IngestOptions, WritableFilter } from "../types.js";
 import { absolutePath } from "./path.js";
 import { readChunks } from "./read-chunks.js";
@@ -21,7 +21,9 @@ export async function addFile(
   if (!filter?.addLinesAsync) throw wrongType("filter", "a writable filter", filter);
   const file = absolutePath(path);
   const { threads, signal, onProgress } = checkObject("options", options);
+  checkSignal(signal);
   if (threads === 1) return filter.addLinesAsync(readChunks(file), options);
+  checkSignal(signal);
   // Loaded late, so that a program that only opens a filter does not pay for it.
   const { addLineFile } = await import("./bulk/add-line-file.js");
   return addLineFile(filter, file, { threads, signal, onProgress });

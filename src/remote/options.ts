@@ -1,4 +1,4 @@
-import { checkCallback, checkInteger, checkNumber, wrongType } from "../arguments.js";
+import { checkCallback, checkInteger, checkNumber, checkSignal } from "../arguments.js";
 import { checkAmount, type OpenOptions, type PagedSettings, pagedSettings } from "../paged/options.js";
 
 // Timers take a signed 32-bit delay, and fire at once on a longer one.
@@ -38,7 +38,7 @@ export function remoteSettings(options: RemoteOptions): RemoteSettings {
   const paged = pagedSettings(options);
   const { signal, timeoutMs = 5000, retries = 3, maxAgeMs = Infinity, concurrency = 6, maxRequests } = options;
   checkCallback("fetch", options.fetch);
-  if (signal !== undefined && !signal?.addEventListener) throw wrongType("signal", "an AbortSignal", signal);
+  checkSignal(signal);
   checkNumber("timeoutMs", timeoutMs, "above 0", (time) => time > 0);
   return {
     ...paged,

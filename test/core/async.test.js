@@ -119,3 +119,7 @@ test("wrong sources are refused with a hint", async () => {
     await expect(empty().addLinesAsync(source)).rejects.toThrow(TypeError);
   }
 });
+
+test("a controller in the place of its signal is named", async () => {
+  await expect(empty().addManyAsync([], { signal: new AbortController() })).rejects.toThrow(/signal.*AbortController/);
+});

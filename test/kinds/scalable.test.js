@@ -138,3 +138,7 @@ test("wrong sizes are refused", () => {
   expect(() => new ScalableBloomFilter({ initialCapacity: 1e10 })).toThrow(/4 GiB/);
   expect(() => new ScalableBloomFilter(1000)).toThrow(TypeError);
 });
+
+test("capacity is refused, since it would be ignored", () => {
+  expect(() => new ScalableBloomFilter({ capacity: 1e7 })).toThrow(/initialCapacity/);
+});
