@@ -2,6 +2,9 @@
 
 const LF: i8 = 10;
 const CR: i8 = 13;
+const QUOTE: i8 = 34;
+const SPACE: i8 = 32;
+const TAB: i8 = 9;
 
 /**
  * Returns twice the number of line endings (CRLF is one), plus 1 if any byte is not ASCII. Reads the byte before
@@ -21,44 +24,62 @@ export function scanText(text: usize, length: u32): u32 {
   return endings * 2 + u32(i8x16.bitmask(seen) !== 0);
 }
 
-function nextDelimiter(at: usize, end: usize, delimiters: v128): usize {
+function find(byte: i8, at: usize, end: usize): usize {
   for (; at < end; at += 16) {
-    const found = i8x16.bitmask(i8x16.eq(v128.load(at), delimiters));
+    const found = i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(byte)));
     if (found) return min(at + ctz(found), end);
   }
   return end;
 }
 
+function isBlank(at: usize, end: usize): bool {
+  while (at < end && (load<i8>(at) === SPACE || load<i8>(at) === TAB)) at++;
+  return at === end;
+}
+
 /**
- * Narrows each of `count` lines to its cell number `column`, from 0; a missing cell is empty. Unless `width` is 0,
- * returns the index of the first line with a filled cell past that many. Otherwise returns -1.
+ * Narrows lines to their cell number `column`, from 0. An empty or missing cell runs from 1 to 1, or from 0 to 0 if the
+ * whole row is blank. Returns how many lines it did: it stops at one that needs a parser, because a quoted cell runs on
+ * or the key has a doubled quote, or because it has a filled cell past `width` of them (unless that is 0).
  */
 export function findCells(
   text: usize,
   starts: usize,
   ends: usize,
   count: u32,
-  delimiter: u32,
+  delimiter: i8,
+  hasQuotes: bool,
   column: u32,
   width: u32,
-): i32 {
-  const delimiters = i8x16.splat(i8(delimiter));
-  let firstWide = -1;
+): u32 {
   for (let line: u32 = 0; line < count; line++) {
     const lineEnd = text + load<u32>(ends + line * 4);
-    let start = text + load<u32>(starts + line * 4);
-    let cell: u32 = 0;
-    for (; cell < column && start < lineEnd; cell++) {
-      start = min(inline.always(nextDelimiter(start, lineEnd, delimiters)) + 1, lineEnd);
+    let keyStart = text;
+    let keyEnd = text;
+    let isFilled = false;
+    for (let cell: u32 = 0, start = text + load<u32>(starts + line * 4); start < lineEnd; cell++) {
+      let end: usize;
+      let after: usize;
+      if (hasQuotes && load<i8>(start) === QUOTE) {
+        end = inline.always(find(QUOTE, ++start, lineEnd));
+        while (cell !== column && end + 1 < lineEnd && load<i8>(end, 1) === QUOTE) end = find(QUOTE, end + 2, lineEnd);
+        after = end + 1;
+        if (after !== lineEnd && (after > lineEnd || load<i8>(after) !== delimiter)) return line;
+      } else {
+        after = end = inline.always(find(delimiter, start, lineEnd));
+      }
+      if (width && cell >= width && start < end) return line;
+      if (cell === column) {
+        keyStart = start;
+        keyEnd = end;
+      }
+      isFilled = isFilled || !inline.always(isBlank(start, end));
+      if (isFilled && cell >= column && !hasQuotes && !width) break;
+      start = after + 1;
     }
-    let end = inline.always(nextDelimiter(start, lineEnd, delimiters));
-    store<u32>(starts + line * 4, u32(start - text));
-    store<u32>(ends + line * 4, u32(end - text));
-    while (width && firstWide < 0 && end < lineEnd) {
-      start = end + 1;
-      end = inline.always(nextDelimiter(start, lineEnd, delimiters));
-      if (++cell >= width && start < end) firstWide = line;
-    }
+    const hasKey = isFilled && keyStart < keyEnd;
+    store<u32>(starts + line * 4, hasKey ? u32(keyStart - text) : u32(isFilled));
+    store<u32>(ends + line * 4, hasKey ? u32(keyEnd - text) : u32(isFilled));
   }
-  return firstWide;
+  return count;
 }

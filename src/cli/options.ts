@@ -126,7 +126,7 @@ export function addInputOptions(command: Command): Command {
     .option(
       "--column <name|number>",
       "the column of a CSV or TSV that holds the key; numbers start at 1",
-      expecting("a name, or a number from 1", (text) => (/^\s*(-\d+|0*)\s*$/.test(text) ? undefined : text)),
+      expecting("a name, or a number from 1", (text) => (/^\s*(-\d+|0*|\d{10,})\s*$/.test(text) ? undefined : text)),
     )
     .option(
       "--delimiter <text>",

@@ -10,13 +10,15 @@ const LF = 10;
 const STDOUT = 1;
 const MAX_WRITE_BYTES = 2 ** 30;
 
+const writeSome = promisify(write);
+
 /** The reader has gone, as `head` does. */
 export class OutputClosed extends CommandError {}
 
 // process.stdout writes to a file on this thread, and takes no notice of a short write to a full disk.
 async function writeToFile(bytes: Uint8Array): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
-    done += (await promisify(write)(STDOUT, bytes, done, Math.min(bytes.length - done, MAX_WRITE_BYTES))).bytesWritten;
+    done += (await writeSome(STDOUT, bytes, done, Math.min(bytes.length - done, MAX_WRITE_BYTES))).bytesWritten;
   }
 }
 

@@ -63,6 +63,11 @@ describe("check", () => {
     await fails(["check", "f", ...keys], /f: .*checksum/);
   });
 
+  test("a file's name as the key gets a hint", async () => {
+    const result = await workplace({ f: filterOf(["a"]), keys: "a\n" }).run("check f keys");
+    expect(result).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("--input") });
+  });
+
   test("it does not read its own output", async () => {
     const { shell } = workplace({ f: filterOf(["a"]), keys: "a\n" });
     expectFailure(await shell("bloomery check f --input keys >> keys"), /keys: is also the output/);

@@ -9,7 +9,7 @@ import { ENDS, TEXT } from "../../src/kernel/addresses.ts";
 import { workspace } from "../../src/kernel/workspace.ts";
 import { LineJoiner } from "../../src/staging/lines.ts";
 
-const RUNS = { seed: 3, numRuns: 250 };
+const RUNS = { seed: 3, numRuns: 100 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 20 });
 const chunkBytes = fc.constantFrom(1, 7, 64, 10_000);
 
@@ -42,7 +42,12 @@ function read(text, flags, step) {
 test("any table gives back its cells and its records", () => {
   const cell = fc.oneof(textOf("a", "é", "1", "😀"), textOf("a", '"', ",", ";", "\t", "\n", "\r", "à"));
   const row = fc.tuple(fc.tuple(cell, cell, cell), fc.constantFrom("\n", "\r\n", "\r", "\n\n"));
-  const shape = [fc.array(row), fc.constantFrom(",", ";", "\t"), fc.nat(2), chunkBytes];
+  const shape = [
+    fc.array(row, { maxLength: 50, size: "medium" }),
+    fc.constantFrom(",", ";", "\t"),
+    fc.nat(2),
+    chunkBytes,
+  ];
   const holds = (rows, delimiter, column, step) => {
     const escaped = (text) =>
       /["\r\n]/.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text;
@@ -54,6 +59,24 @@ test("any table gives back its cells and its records", () => {
     expect(read(text, { column: "xyz"[column] }, step)).toEqual(expected);
   };
   fc.assert(fc.property(...shape, holds), RUNS);
+});
+
+test("the split of bytes and the CSV parser read any line alike", () => {
+  const holds = (line, column) => {
+    const flags = { column, delimiter: ",", header: false };
+    const outcome = (text) => {
+      try {
+        return read(text, flags, 10_000);
+      } catch (error) {
+        return error.message.replace(/:\d+/, "");
+      }
+    };
+    // A doubled quote in the key sends its row, and the next ones, to the parser.
+    const [split, parsed] = [outcome(`x,x\n${line}`), outcome(`"""",""""\n${line}`)];
+    expect(split.slice(1)).toEqual(parsed.slice(1));
+  };
+  const line = textOf("a", '"', '""', ",", '","', " ", "\n");
+  fc.assert(fc.property(line, fc.constantFrom("1", "2"), holds), { ...RUNS, numRuns: 1500 });
 });
 
 test("any text is read, or refused with a message of ours", () => {

@@ -75,6 +75,19 @@ describe("tables as people save them", () => {
     expect((await succeeds("check f -vc --input a.csv --column key")).stdout).toBe("2\n");
   });
 
+  test("long files mix plain rows, quoted ones and those that only the parser reads", async () => {
+    const forms = [(key) => `x,${key},`, (key) => `"x""y","${key}",""`, (key) => `"x\ny",${key},z`];
+    const rows = named("key", 40_000).map((key, at) => forms[at % 997 === 0 ? 2 : at % 2](key));
+    const text = lines(["a,k,b", ...rows]);
+    const { stdout } = await workplace({ "t.csv": text }).succeeds("dedupe t.csv t.csv --column k -n 40k -p 1e-9");
+    expect(stdout === text).toBe(true);
+  });
+
+  test("blank lines in a table typed with spaces are not printed", async () => {
+    const { stdout } = await workplace().succeeds("dedupe --column k", "n, k\n1, a\n  \n 2, b\n3,a\n \n");
+    expect(stdout).toBe("n, k\n1, a\n 2, b\n");
+  });
+
   test("a header may be row 100, and no later", async () => {
     const table = (above) => lines([...named("note", above), "id,k", "1,a"]);
     await workplace().buildsAs(["a"], "--column k", table(99));

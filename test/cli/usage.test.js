@@ -137,6 +137,12 @@ describe.skipIf(process.platform !== "linux")("on a terminal", () => {
     expect(stdout).toMatch(/reading [\d.]+ \w+ +[\d.]+ \w+\/s.*\[Kbloomery: built f from 600 keys .*\r\n$/s);
   });
 
+  test("the size of a file gives a bar and the time left", async () => {
+    const { shell } = workplace({ keys: lines(named("https://example.com/", 200_000)) });
+    const { stdout } = await shell(onTerminal("bloomery dedupe keys | (head -c 1; sleep 0.5; cat) > /dev/null"));
+    expect(stdout).toMatch(/reading \[#+-*\] \d+% .*\/s +\w+ left.*kept [\d,]+ of 200,000 lines/s);
+  });
+
   test("a filter is not written to it", async () => {
     const { code, stdout } = await workplace().shell(onTerminal("bloomery build -o - /dev/null"));
     expectFailure({ code, stderr: stdout }, /terminal/);

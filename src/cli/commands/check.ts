@@ -1,6 +1,7 @@
+import { isRegularFile } from "../files/load.js";
 import { askLocal, type LookupFlags, openUnusual } from "../files/lookup.js";
 import type { InputFlags } from "../input/records.js";
-import { CommandError } from "../messages.js";
+import { CommandError, quoted, say } from "../messages.js";
 import { print } from "../output.js";
 
 export interface CheckFlags extends InputFlags, LookupFlags {
@@ -19,6 +20,9 @@ async function checkKeys(path: string, texts: string[], flags: CheckFlags): Prom
   const keys = texts.map((text) => lookup?.keyOf?.(Buffer.from(text)) ?? text);
   const answers = await (lookup ? lookup.hasMany(keys) : askLocal(path, keys));
   const matches = texts.filter((_, at) => answers[at] === (flags.invertMatch ? 0 : 1));
+  if (texts.length === 1 && !answers[0] && !flags.quiet && (await isRegularFile(texts[0]))) {
+    say(`took ${quoted(texts[0])} as a key; --input reads the keys in that file`);
+  }
   if (!flags.count && !flags.quiet) await print(matches.map((key) => `${key}\n`).join(""));
   return matches.length;
 }

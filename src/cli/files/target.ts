@@ -34,11 +34,12 @@ export class Target {
       return new Target(name, name);
     }
     try {
-      const old = statSync(name, { throwIfNoEntry: false });
+      const old = statSync(resolve(name), { throwIfNoEntry: false });
       if (old && !old.isFile()) throw new Error(old.isDirectory() ? "is a directory" : "is not a regular file");
       if (old && findSame(sources, old)) throw new Error("is also an input, and saving would overwrite it");
       const path = await followLinks(resolve(name));
-      accessSync(dirname(path), constants.W_OK);
+      // A rename would replace a read-only file too.
+      for (const needed of old ? [path, dirname(path)] : [dirname(path)]) accessSync(needed, constants.W_OK);
       return new Target(name, path, versionOf(path));
     } catch (error) {
       return blame(name)(error);

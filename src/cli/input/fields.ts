@@ -12,6 +12,7 @@ interface Fields {
     ends: number,
     count: number,
     delimiter: number,
+    hasQuotes: boolean,
     column: number,
     width: number,
   ): number;

@@ -47,14 +47,10 @@ function filledIn(row: Row): number {
 }
 
 function sampleOf(text: Buffer, dialect: Dialect, isAll: boolean): Sample {
-  const rows: Row[] = [];
-  let parsed = 0;
-  const take = (row: Row) => {
-    parsed++;
-    if (filledIn(row) > 0) rows.push(row);
-  };
-  parseRows(text, dialect, take, SAMPLE_ROWS);
-  const sample = { dialect, rows, width: 1, votes: 0, isSteady: false, isFull: isAll || parsed === SAMPLE_ROWS };
+  const parsed = parseRows(text, 0, dialect, SAMPLE_ROWS).rows;
+  const rows = parsed.filter((row) => filledIn(row) > 0);
+  const isFull = isAll || parsed.length === SAMPLE_ROWS;
+  const sample = { dialect, rows, width: 1, votes: 0, isSteady: false, isFull };
   for (const width of new Set(rows.map((row) => row.cells.length))) {
     const votes = rows.filter((row) => row.cells.length === width).length;
     if (width > 1 && votes >= sample.votes) Object.assign(sample, { width, votes });

@@ -90,13 +90,13 @@ export interface Format {
 const lineStarts = new Uint32Array(BATCH);
 const lineEnds = new Uint32Array(BATCH);
 
-/** Stages each line as a key, and as its own record. */
-export function stageRecords(piece: Piece, take: Consumer["take"]): void {
-  stageLines(piece.text, (count, starts, offset) => {
+/** Stages each line between two offsets as a key, and as its own record. */
+export function stageRecords(piece: Piece, take: Consumer["take"], from = 0, to = piece.text.length): void {
+  stageLines(piece.text.subarray(from, to), (count, starts, offset) => {
     const { words } = workspace();
     lineStarts.set(words.subarray(starts / 4, starts / 4 + count));
     lineEnds.set(words.subarray(ENDS / 4, ENDS / 4 + count));
-    take(count, starts, { piece, offset, starts: lineStarts, ends: lineEnds });
+    take(count, starts, { piece, offset: from + offset, starts: lineStarts, ends: lineEnds });
   });
 }
 

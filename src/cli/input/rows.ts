@@ -46,27 +46,44 @@ function skipBreaks(text: Buffer, at: number): number {
   return at;
 }
 
-/** Hands over up to `limit` rows. Returns where a row starts whose quote is still open at the end, if there is one. */
-export function parseRows(text: Buffer, dialect: Dialect, take: (row: Row) => void, limit = -1): number | undefined {
-  let done = 0;
+function skipBlankLines(text: Buffer, start: number, end: number): number {
+  const blank = /^\s*[\r\n]/.exec(text.toString("utf8", start, end));
+  return start + Buffer.byteLength(blank?.[0] ?? "");
+}
+
+/**
+ * Reads up to `limit` rows from an offset, and says where the next one starts. `isOpen` means that the text ends inside
+ * a quote of that row.
+ */
+export function parseRows(
+  text: Buffer,
+  from: number,
+  dialect: Dialect,
+  limit: number,
+): { rows: Row[]; next: number; isOpen: boolean } {
+  const rows: Row[] = [];
+  let next = skipBreaks(text, from);
   try {
-    parse(text, {
+    parse(text.subarray(from), {
       ...optionsOf(dialect),
       // 5" disk is a cell.
       relax_quotes: true,
       to: limit,
       on_record(cells: string[], { bytes }) {
-        let end = bytes;
+        let end = from + bytes;
         while (text[end - 1] === LF || text[end - 1] === CR) end--;
-        take({ cells, start: skipBreaks(text, done), end });
-        done = bytes;
+        // With `ltrim` the parser passes over a line of spaces as an empty one.
+        if (dialect.isSpaced) next = skipBlankLines(text, next, end);
+        rows.push({ cells, start: next, end });
+        next = skipBreaks(text, end);
         return null;
       },
     });
   } catch (error) {
-    if (codeOf(error) === "CSV_QUOTE_NOT_CLOSED") return skipBreaks(text, done);
+    if (codeOf(error) === "CSV_QUOTE_NOT_CLOSED") return { rows, next, isOpen: true };
     throw error;
   }
+  return { rows, next: rows.length < limit ? text.length : next, isOpen: false };
 }
 
 /** Whether an opening quote that was never closed has run on to some later row's quote, and swallowed the rows between. */

@@ -8,6 +8,8 @@ const READ_BYTES = 0x100000;
 const STDIN = 0;
 const STDOUT = 1;
 
+const readSome = promisify(read);
+
 export interface Source {
   /** "-" is standard input. */
   path: string;
@@ -54,7 +56,7 @@ export async function* readChunks({ path, stats }: Source): Chunks {
   if (path === "-" && !stats.isFile()) return yield* process.stdin;
   const file = path === "-" ? STDIN : await promisify(open)(path, "r");
   const readInto = async (buffer: Buffer) =>
-    buffer.subarray(0, (await promisify(read)(file, buffer, 0, buffer.length, null)).bytesRead);
+    buffer.subarray(0, (await readSome(file, buffer, 0, buffer.length, null)).bytesRead);
   const buffers = [Buffer.allocUnsafeSlow(READ_BYTES), Buffer.allocUnsafeSlow(READ_BYTES)];
   let ahead: Promise<Buffer> | undefined;
   try {

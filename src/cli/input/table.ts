@@ -1,4 +1,5 @@
-// CSV, TSV and plain splits. Text with no quote in it is split as bytes; the rest goes through the CSV parser.
+// CSV, TSV and plain splits. The CSV parser is some thirty times slower than the hashing, so the rows whose key
+// stands in their line as it is are split as bytes, and it reads only the others.
 
 import { ENDS, TEXT } from "../../kernel/addresses.js";
 import { workspace } from "../../kernel/workspace.js";
@@ -7,12 +8,23 @@ import { CommandError, listed, say, warn } from "../messages.js";
 import { counted } from "../units.js";
 import { fields } from "./fields.js";
 import { findTable, normalName, type Table } from "./find-table.js";
-import { type Consumer, type Format, type InputFlags, ParsedKeys, type Piece, stageRecords } from "./records.js";
-import { hasRunawayQuote, parseRows, type Row, withoutBoms } from "./rows.js";
+import {
+  type Consumer,
+  CR,
+  type Format,
+  type InputFlags,
+  LF,
+  ParsedKeys,
+  type Piece,
+  type Records,
+  stageRecords,
+} from "./records.js";
+import { hasRunawayQuote, parseRows, withoutBoms } from "./rows.js";
 
 const QUOTE = 34;
-const SPACE = 32;
-const TAB = 9;
+const SPLIT_BYTES = 0x8000;
+/** The rows that the parser reads once it is called, which makes up for starting it. */
+const PARSED_ROWS = 32;
 // Past this size, text that is held back is parsed again only when it has doubled.
 const EAGER_BYTES = 0x4000;
 const QUOTE_ADVICE = "if quotes are plain text in this file, use --no-quotes";
@@ -67,17 +79,21 @@ export class TableFormat implements Format {
     if (piece) this.read(piece, isLast);
   }
 
-  private read(piece: Piece, isLast: boolean): void {
-    if (!this.table) {
-      this.begin(piece.withText(withoutBoms(piece.text)), isLast);
+  private read(whole: Piece, isLast: boolean): void {
+    const piece = whole.withText(withoutBoms(whole.text));
+    const { table } = this;
+    if (!table) {
+      this.begin(piece, isLast);
       return;
     }
-    const { delimiter, hasQuotes, isSpaced } = this.table.dialect;
+    const { delimiter, isSpaced } = table.dialect;
     // Hashing may fold the case of staged text, so a letter cannot be looked for there.
-    const isByte = Buffer.byteLength(delimiter) === 1 && !/[a-z]/i.test(delimiter);
-    const isPlain = isByte && !isSpaced && !(hasQuotes && piece.text.includes(QUOTE));
-    if (isPlain) this.split(piece, this.table);
-    else this.parse(piece.withText(withoutBoms(piece.text)), this.table, isLast);
+    const canSplit = Buffer.byteLength(delimiter) === 1 && !/[a-z]/i.test(delimiter) && !isSpaced;
+    const { length } = piece.text;
+    for (let at = 0; at < length; ) {
+      if (canSplit) at = this.split(piece, at, table);
+      if (at < length) at = this.parse(piece, at, table, isLast);
+    }
   }
 
   private begin(piece: Piece, isLast: boolean): void {
@@ -109,67 +125,72 @@ export class TableFormat implements Format {
     return this.hasWarned ? 0 : (this.table?.header?.cells.length ?? 0);
   }
 
-  private warnOfWideRow(piece: Piece, offset: number): void {
-    this.hasWarned = true;
-    warn(`${piece.place(offset)}: more cells than the header has; a separator outside quotes may have moved the key`);
-  }
-
-  private split(piece: Piece, { dialect, column }: Table): void {
+  /** Returns the offset of the first row that needs the parser, or the text's length. */
+  private split(piece: Piece, from: number, { dialect, column }: Table): number {
     const { text } = piece;
+    const { hasQuotes } = dialect;
     const delimiter = dialect.delimiter.charCodeAt(0);
-    const isBlank = (start: number, end: number) => {
-      while (start < end && (text[start] === delimiter || text[start] === SPACE || text[start] === TAB)) start++;
-      return start === end;
-    };
-    stageRecords(piece, (count, address, records) => {
-      const wide = fields().findCells(TEXT, address, ENDS, count, delimiter, column, this.widthToCheck());
-      const { offset, starts, ends } = records;
-      if (wide >= 0) this.warnOfWideRow(piece, offset + starts[wide]);
-
-      const { words } = workspace();
-      const keyStarts = words.subarray(address / 4);
-      const keyEnds = words.subarray(ENDS / 4);
-      let kept = 0;
-      for (let at = 0; at < count; at++) {
-        const start = keyStarts[at];
-        const end = keyEnds[at];
-        if (start === end || text[offset + start] <= SPACE) {
-          if (isBlank(offset + starts[at], offset + ends[at])) continue;
-          if (start === end) {
-            this.emptyCells++;
-            continue;
-          }
-        }
-        if (kept !== at) {
-          keyStarts[kept] = start;
-          keyEnds[kept] = end;
-          starts[kept] = starts[at];
-          ends[kept] = ends[at];
-        }
-        kept++;
-      }
+    let stoppedAt = text.length;
+    const take: Consumer["take"] = (count, address, records) => {
+      if (stoppedAt < text.length) return;
+      const done = fields().findCells(TEXT, address, ENDS, count, delimiter, hasQuotes, column, this.widthToCheck());
+      if (done < count) stoppedAt = records.offset + records.starts[done];
+      const kept = this.dropKeyless(done, address, records);
       this.hasKeys ||= kept > 0;
       if (kept > 0) this.consumer.take(kept, address, records);
-    });
+    };
+    for (let to = from; from < stoppedAt; from = to) {
+      to = Math.min(from + SPLIT_BYTES, text.length);
+      while (to < text.length && text[to] !== LF && text[to] !== CR) to++;
+      stageRecords(piece, take, from, to);
+    }
+    return stoppedAt;
   }
 
-  private parse(piece: Piece, { dialect, column }: Table, isLast: boolean): void {
+  /** Closes up a batch after `findCells`, and returns how many keys it has. */
+  private dropKeyless(count: number, address: number, { starts, ends }: Records): number {
+    const { words } = workspace();
+    const keyStarts = words.subarray(address / 4);
+    const keyEnds = words.subarray(ENDS / 4);
+    let kept = 0;
+    for (let at = 0; at < count; at++) {
+      if (keyStarts[at] === keyEnds[at]) {
+        if (keyStarts[at] > 0) this.emptyCells++;
+      } else if (kept++ !== at) {
+        keyStarts[kept - 1] = keyStarts[at];
+        keyEnds[kept - 1] = keyEnds[at];
+        starts[kept - 1] = starts[at];
+        ends[kept - 1] = ends[at];
+      }
+    }
+    return kept;
+  }
+
+  /** Reads some rows, and returns the offset of the next, or the text's length. */
+  private parse(piece: Piece, from: number, { dialect, column }: Table, isLast: boolean): number {
     const { text } = piece;
     const keys = new ParsedKeys();
-    const open = parseRows(text, dialect, (row: Row) => {
+    const { rows, next, isOpen } = parseRows(text, from, dialect, PARSED_ROWS);
+    for (const row of rows) {
       const { cells, start, end } = row;
       if (hasRunawayQuote(text, dialect, row)) piece.fail(start, `a quote is not closed; ${QUOTE_ADVICE}`);
       const width = this.widthToCheck();
-      if (width > 0 && cells.length > width && cells.slice(width).some(Boolean)) this.warnOfWideRow(piece, start);
-      if (cells.every((cell) => /^[ \t]*$/.test(cell))) return;
+      if (width > 0 && cells.slice(width).some(Boolean)) {
+        this.hasWarned = true;
+        warn(
+          `${piece.place(start)}: more cells than the header has; a separator outside quotes may have moved the key`,
+        );
+      }
+      if (cells.every((cell) => /^[ \t]*$/.test(cell))) continue;
       const key = cells[column];
       if (key) keys.add(dialect.encoding === "utf8" ? key : Buffer.from(key, "latin1"), start, end);
       else this.emptyCells++;
       this.hasKeys ||= Boolean(key);
-    });
+    }
     keys.stage(piece, this.consumer);
-    if (open === undefined) return;
-    if (isLast) piece.fail(open, NEVER_CLOSED);
-    this.hold(piece, open, `a quote is not closed within 16 MiB; ${QUOTE_ADVICE}`);
+    if (!isOpen) return next;
+    if (isLast) piece.fail(next, NEVER_CLOSED);
+    this.hold(piece, next, `a quote is not closed within 16 MiB; ${QUOTE_ADVICE}`);
+    return text.length;
   }
 }
