@@ -8,6 +8,8 @@ export default defineConfig({
     include: ["test/**/*.test.{ts,js}"],
     globalSetup: "test/package/setup.js",
     server: { deps: { external: [/\/dist\//] } },
+    // Many tests wait on a child process or a server, so no core need be kept free.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

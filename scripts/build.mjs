@@ -11,19 +11,14 @@ const FULL_STAMP = "build/full.stamp";
 const QUICK_STAMP = "build/quick.stamp";
 const isQuick = process.argv.includes("--quick");
 
-/** @returns {Record<string, string>} */
-function entriesOf(/** @type {Record<string, string>} */ sources) {
-  return Object.fromEntries(Object.entries(sources).filter(([, source]) => existsSync(source)));
-}
-
-const portable = entriesOf({
+const portable = {
   index: "src/index.ts",
   remote: "src/remote/index.ts",
   redis: "src/redis/index.ts",
   interop: "src/interop/index.ts",
-});
-const library = { ...portable, ...entriesOf({ node: "src/node/index.ts", shared: "src/shared/index.ts" }) };
-const programs = entriesOf({ cli: "src/cli/main.ts" });
+};
+const library = { ...portable, node: "src/node/index.ts", shared: "src/shared/index.ts" };
+const programs = { cli: "src/cli/main.ts" };
 
 async function buildDist() {
   const { build } = await import("tsup");
@@ -58,7 +53,7 @@ async function buildDist() {
       options.alias = { "@assemblyscript/loader": "./src/kernel/slim-loader.ts" };
     },
   };
-  const browser = { ...portable, ...entriesOf({ shared: library.shared }) };
+  const browser = { ...portable, shared: library.shared };
   await build({ ...web, entry: browser, outDir: "dist/browser", esbuildPlugins: [inlineWasm] });
   for (const [outDir, suffix] of Object.entries({ "dist/workerd": "", "dist/edge": "?module" })) {
     await build({ ...web, entry: portable, outDir, esbuildPlugins: [importWasm(outDir, suffix)] });

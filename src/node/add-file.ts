@@ -23,7 +23,6 @@ export async function addFile(
   const { threads, signal, onProgress } = checkObject("options", options);
   checkSignal(signal);
   if (threads === 1) return filter.addLinesAsync(readChunks(file), options);
-  checkSignal(signal);
   // Loaded late, so that a program that only opens a filter does not pay for it.
   const { addLineFile } = await import("./bulk/add-line-file.js");
   return addLineFile(filter, file, { threads, signal, onProgress });
