@@ -6,8 +6,11 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Runs the exit handlers, which remove temporary files, and then dies of the signal, so that a calling shell stops. */
 export function dieOf(signal: NodeJS.Signals): never {
   showStatus("");
-  process.removeAllListeners(signal);
-  if (process.platform !== "win32") process.once("exit", () => process.kill(process.pid, signal));
+  process.once("exit", () => {
+    // Only now: with no listener, a second signal would cut the other handlers short.
+    process.removeAllListeners(signal);
+    if (process.platform !== "win32") process.kill(process.pid, signal);
+  });
   process.exit(128 + constants.signals[signal]);
 }
 

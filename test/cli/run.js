@@ -8,6 +8,8 @@ import { temporaryFolder } from "../support/files.js";
 import { ROOT } from "../support/programs.js";
 
 export const CLI = join(ROOT, "dist/cli.js");
+// Node 20 parses extra certificates at every start, which takes longer than most commands run.
+const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: "" };
 
 export const lines = (keys) => keys.map((key) => `${key}\n`).join("");
 
@@ -28,7 +30,7 @@ export function workplace(files = {}) {
   for (const [name, data] of Object.entries(files)) write(name, data);
 
   function launch(program, args, env) {
-    const child = spawn(program, args, { cwd: folder, env: { ...process.env, TMPDIR: folder, ...env } });
+    const child = spawn(program, args, { cwd: folder, env: { ...ENVIRONMENT, TMPDIR: folder, ...env } });
     onTestFinished(() => child.kill("SIGKILL"));
     child.stdin.on("error", () => {});
     const chunks = { stdout: [], stderr: [] };

@@ -20,10 +20,13 @@ describe("a failure leaves the old filter, and nothing else", () => {
     expect(list()).toEqual(["f"]);
   });
 
-  test("a signal while it saves", async () => {
+  test("a hail of signals while it saves", async () => {
     const { start, read, list, path } = workplace({ f: old });
     const { child, finish } = start("build -n 300M -o f");
-    const watcher = watch(path("."), (_, name) => name.endsWith(".tmp") && child.kill("SIGTERM"));
+    const hail = () => {
+      for (const end = Date.now() + 100; Date.now() < end; ) child.kill("SIGTERM");
+    };
+    const watcher = watch(path("."), (_, name) => name.endsWith(".tmp") && hail());
     expect((await finish("a\n").finally(() => watcher.close())).signal).toBe("SIGTERM");
     expectSameBytes(read("f"), old);
     expect(list()).toEqual(["f"]);
