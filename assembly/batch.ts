@@ -7,7 +7,7 @@ import { BLOCK_BYTES, blocksOf, chooseBlock, choosePage, nextState, pagesOf, pro
 import { isClassic } from "./bloom";
 import { probeClassic } from "./classic";
 
-// PROBES in src/kernel/addresses.ts. A probe is its block's address, its key's address in `out`, and its state.
+// See src/kernel/addresses.ts. A probe is its block's address, its key's address in `out`, and its state.
 const PROBES: usize = 0x8400;
 const PROBE_BYTES: u32 = 16;
 const MAX_PROBES: u32 = 160;

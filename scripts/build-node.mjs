@@ -49,6 +49,10 @@ export async function buildNodeEntry(/** @type {string} */ source, /** @type {"e
     bundle: true,
     platform: "node",
     target: "es2022",
+    // A millisecond less to scan. Names stay, for stack traces, and so do lines of a readable length.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
     supported: { "dynamic-import": format === "esm" },
     alias: { "@assemblyscript/loader": "./src/node/bytes-loader.ts" },
     plugins: [sharedErrors(format), coldStart],

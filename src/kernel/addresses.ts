@@ -14,8 +14,7 @@ export const KEY_BYTES = 0xe00;
 export const RESULTS = 0x1000;
 /** 8 bytes for each key of a batch, and room for 16. */
 export const HASHES = 0x2000;
-/** The list of probes in assembly/batch.ts: 3 KiB that any `insert` or `test` overwrites. */
-export const PROBES = 0x8400;
+// At 0x8400 lies the list of probes of assembly/batch.ts: 3 KiB that any `insert` or `test` overwrites.
 /** A filter's bits. In the workspace, those of the small filter that was busiest lately. */
 export const BITS = 0x10000;
 

@@ -9,7 +9,7 @@ import { mergeRanges } from "../paged/ranges.js";
 import { HashList } from "../staging/hashing.js";
 import { countKeys, stageKeys } from "../staging/keys.js";
 import type { Key, Keys } from "../types.js";
-import { fs } from "./fs.js";
+import { fs } from "./builtins.js";
 import { absolutePath } from "./path.js";
 
 // A system call costs about as much as copying two pages.

@@ -1,10 +1,9 @@
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { wrongType } from "../arguments.js";
+import { paths, urls } from "./builtins.js";
 
 /** Resolved at the call, so that a later `chdir` does not move it. */
 export function absolutePath(path: string | URL): string {
-  if (path instanceof URL) return fileURLToPath(path);
+  if (path instanceof URL) return urls.fileURLToPath(path);
   if (typeof path !== "string" || path === "") throw wrongType("path", "a file's name or a file: URL", path);
-  return resolve(path);
+  return paths.resolve(path);
 }

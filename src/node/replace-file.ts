@@ -1,16 +1,13 @@
 // Replaces a file all at once: readers and crashes see the old one or the new one, never a part.
 
-import type { Stats } from "node:fs";
+import { rmSync, type Stats } from "node:fs";
 import { type FileHandle, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { fs } from "./fs.js";
 
-// The last call for each path. All copies of the package in a thread share it, so its name and form must not change.
-const QUEUES = Symbol.for("bloomery.saves.1");
 const temporaries = new Set<string>();
 
 function removeTemporaries(): void {
-  for (const path of temporaries) fs.rmSync(path, { force: true });
+  for (const path of temporaries) rmSync(path, { force: true });
 }
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
@@ -38,7 +35,8 @@ async function copyPermissions(file: FileHandle, old: Stats): Promise<void> {
   await file.chmod(old.mode).catch(() => {});
 }
 
-async function replace(path: string, write: (file: FileHandle) => Promise<void>): Promise<void> {
+/** `write` fills a temporary file, which then takes the place of the absolute `path`. */
+export async function replaceFile(path: string, write: (file: FileHandle) => Promise<void>): Promise<void> {
   const old = await stat(path).catch(unlessMissing);
   // A rename would put a plain file in the place of a device such as /dev/null.
   if (old && !old.isFile() && !old.isDirectory()) throw new TypeError(`${path} is not a regular file`);
@@ -65,17 +63,4 @@ async function replace(path: string, write: (file: FileHandle) => Promise<void>)
     if (temporaries.size === 0) process.off("exit", removeTemporaries);
   }
   await syncDirectory(dirname(target));
-}
-
-/** `write` fills a temporary file, which then takes the place of the absolute `path`. Calls land in order. */
-export function replaceFile(path: string, write: (file: FileHandle) => Promise<void>): Promise<void> {
-  const common = globalThis as { [QUEUES]?: Map<string, Promise<unknown>> };
-  common[QUEUES] ??= new Map();
-  const queues = common[QUEUES];
-  const run = () => replace(path, write);
-  const done = (queues.get(path) ?? Promise.resolve()).then(run, run).finally(() => {
-    if (queues.get(path) === done) queues.delete(path);
-  });
-  queues.set(path, done);
-  return done;
 }

@@ -2,7 +2,21 @@ import { wrongType } from "../arguments.js";
 import type { BaseFilter } from "../filters/base.js";
 import type { Filter } from "../types.js";
 import { absolutePath } from "./path.js";
-import { replaceFile } from "./replace-file.js";
+
+// The last save to each path. All copies of the package in a thread share it, so its name and form must not change.
+const QUEUES = Symbol.for("bloomery.saves.1");
+
+/** Saves to one path land in the order of their calls. */
+function inTurn(path: string, save: () => Promise<void>): Promise<void> {
+  const common = globalThis as { [QUEUES]?: Map<string, Promise<unknown>> };
+  common[QUEUES] ??= new Map();
+  const queues = common[QUEUES];
+  const done = (queues.get(path) ?? Promise.resolve()).then(save, save).finally(() => {
+    if (queues.get(path) === done) queues.delete(path);
+  });
+  queues.set(path, done);
+  return done;
+}
 
 /**
  * Saves a filter through a temporary file, so a failure leaves the old file whole. It makes no second copy in memory.
@@ -14,7 +28,7 @@ export async function saveFile(filter: Filter, path: string | URL): Promise<void
   const contents = (filter as BaseFilter).contents();
   for (const store of contents.stores) store.readers++;
   try {
-    await replaceFile(target, async (file) => (await import("./write-contents.js")).writeContents(file, contents));
+    await inTurn(target, async () => (await import("./write-contents.js")).saveContents(target, contents));
   } finally {
     for (const store of contents.stores) store.readers--;
   }

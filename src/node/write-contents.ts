@@ -4,10 +4,11 @@ import { encodeHeader } from "../format/header.js";
 import { MAX_SPAN_FILE_BYTES, spansOf } from "../format/pages.js";
 import { bodyOfContents, type Contents, reseal, Sealer } from "../format/write.js";
 import { readAt, writeAt } from "./file-io.js";
+import { replaceFile } from "./replace-file.js";
 
 const SPANS_PER_PAUSE = 16;
 
-export async function writeContents(file: FileHandle, contents: Contents): Promise<void> {
+async function writeContents(file: FileHandle, contents: Contents): Promise<void> {
   const body = bodyOfContents(contents);
   const buffer = new Uint8Array(Math.min(MAX_SPAN_FILE_BYTES, body.fileBytes));
 
@@ -33,4 +34,8 @@ export async function writeContents(file: FileHandle, contents: Contents): Promi
     await writeAt(file, sealed, span.fileOffset);
   }
   await writeAt(file, encodeHeader({ ...contents, contentId: sealer.contentId }), 0);
+}
+
+export function saveContents(path: string, contents: Contents): Promise<void> {
+  return replaceFile(path, (file) => writeContents(file, contents));
 }
