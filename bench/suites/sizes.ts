@@ -14,7 +14,9 @@ type Row = [string, number];
 
 function bundleKilobytes(platform: Platform): number {
   const stdin = { contents: 'export { BloomFilter } from "bloomery";', resolveDir: "." };
-  const { outputFiles } = buildSync({ stdin, platform, bundle: true, minify: true, format: "esm", write: false });
+  // As in node_modules, where esbuild does not warn of the chunks that it drops.
+  const options = { bundle: true, minify: true, format: "esm", write: false, logLevel: "error" } as const;
+  const { outputFiles } = buildSync({ stdin, platform, ...options });
   return gzipSync(outputFiles[0].contents, { level: 9 }).length / 1000;
 }
 
