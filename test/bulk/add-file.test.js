@@ -64,7 +64,8 @@ test("a shared filter loses no insert of a thread that writes during the call", 
   const { result } = await startThread(filter, "addUntilStopped", { stop, first: COUNT, count: 3 * COUNT });
   expect(await addFile(filter, path, { threads: 3 })).toBeGreaterThan(0.98 * COUNT);
   Atomics.store(stop, 0, 1);
-  expectSameBytes(filter.toBytes(), BloomFilter.from(integers(COUNT + (await result)), roomy).toBytes());
+  const theirs = await result;
+  expectSameBytes(filter.toBytes(), BloomFilter.from(integers(COUNT + theirs), roomy).toBytes());
 });
 
 describe.each([BloomFilter, SharedBloomFilter])("a call on a $name rejects", (Filter) => {
