@@ -66,16 +66,19 @@ export function measureHeadline(
   native?: (shape: Shape, lines: Uint8Array, capacity: number) => number,
 ): Timings {
   const timings: Timings = { "1M": {}, "10M": {} };
+  const inputs = SHAPES.map((shape) => {
+    const strings = makeKeys(shape, count);
+    return { shape, strings, lines: toLines(strings) };
+  });
   for (const [name, capacity] of Object.entries(CAPACITIES) as [Capacity, number][]) {
     const filters = {
       ours: new BloomFilter({ capacity }),
       strict: new BloomFilter({ capacity, errorRate: 1e-6 }),
       peer: Peer.withTargetError(capacity, 0.01),
     };
-    for (const [column, shape] of SHAPES.entries()) {
-      const strings = makeKeys(shape, count);
-      const lines = toLines(strings);
-      for (let round = 0; round < rounds; round++) {
+    // Shapes take turns too, so that each call's runs are far apart, and no slow spell of the machine covers them all.
+    for (let round = 0; round < rounds; round++) {
+      for (const [column, { shape, strings, lines }] of inputs.entries()) {
         const times = timeCases(casesFor(filters, strings, lines), 1);
         const all = native ? { ...times, native: native(shape, lines, capacity) } : times;
         for (const [call, time] of Object.entries(all) as [Call, number][]) {

@@ -22,6 +22,7 @@ interface Peer {
   name: string;
   atLeast: number;
   capacity: number;
+  rounds: number;
   /** Fills the package's own filter. `ask` is a loop of its own, so that its call site sees one class. */
   fill(members: string[]): { ours: ForeignFilter; ask(keys: string[], out: Uint8Array): Uint8Array };
 }
@@ -31,6 +32,8 @@ const PEERS: Peer[] = [
     name: "bloomfilter 1.1.0",
     atLeast: 1.5,
     capacity: 200_000,
+    // Its runs are short, so it takes many to outlast a slow spell of the machine.
+    rounds: 40,
     fill(members) {
       const peer = Bloomfilter.withTargetError(members.length, ERROR_RATE);
       for (const key of members) peer.add(key);
@@ -46,6 +49,7 @@ const PEERS: Peer[] = [
     atLeast: 50,
     // It takes tens of microseconds a key.
     capacity: 20_000,
+    rounds: ROUNDS,
     fill(members) {
       const peer = bloomFilters.BloomFilter.from(members, ERROR_RATE);
       const ask = (keys: string[], out: Uint8Array) => {
@@ -69,23 +73,25 @@ function mixed(members: string[], strangers: string[]): string[] {
 
 function againstPeers(scale: number): { table: Table; targets: Target[] } {
   const rows: Table["rows"] = [];
-  const targets = PEERS.map(({ name, atLeast, capacity, fill }) => {
+  const targets = PEERS.map(({ name, atLeast, capacity, rounds, fill }) => {
     const count = capacity * scale;
-    const ratios = SHAPES.map((shape) => {
+    const trials = SHAPES.map((shape) => {
       const members = makeKeys(shape, count);
       const keys = mixed(members, makeKeys(shape, count, count));
       const { ours, ask } = fill(members);
       const [theirAnswers, ourAnswers] = [new Uint8Array(count), new Uint8Array(count)];
-      const times = timeCases(
-        {
-          peer: { keys: count, run: () => ask(keys, theirAnswers) },
-          ours: { keys: count, run: () => ours.hasMany(keys, ourAnswers) },
-        },
-        ROUNDS,
-      );
+      const cases: [string, Case][] = [
+        [`peer ${shape}`, { keys: count, run: () => ask(keys, theirAnswers) }],
+        [`ours ${shape}`, { keys: count, run: () => ours.hasMany(keys, ourAnswers) }],
+      ];
+      return { shape, cases, theirAnswers, ourAnswers };
+    });
+    const times = timeCases(Object.fromEntries(trials.flatMap(({ cases }) => cases)), rounds);
+    const ratios = trials.map(({ shape, theirAnswers, ourAnswers }) => {
       if (Buffer.compare(theirAnswers, ourAnswers) !== 0) throw new Error(`The answers differ from those of ${name}`);
-      rows.push([`${name}, ${shape}`, times.peer, times.ours, times.peer / times.ours]);
-      return times.peer / times.ours;
+      const [peer, ours] = [times[`peer ${shape}`], times[`ours ${shape}`]];
+      rows.push([`${name}, ${shape}`, peer, ours, peer / ours]);
+      return peer / ours;
     });
     return { name: `hasMany ÷ ${name}, on the worst shape of key`, measured: Math.min(...ratios), atLeast };
   });
