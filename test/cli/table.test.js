@@ -19,7 +19,8 @@ describe("tables as people save them", () => {
     ["a quote inside a cell", 'size,email\n5" disk,a@x.org\n3" disk,b@x.org\n'],
   ])("%s", async (_, data) => {
     const { buildsAs } = workplace({ "t.csv": data });
-    expect((await buildsAs(KEYS, "t.csv --column email")).stderr).toBe("");
+    const { stderr } = await buildsAs(KEYS, "t.csv --column email");
+    expect(stderr).toBe(data.startsWith("Sorted") ? 'bloomery: t.csv:1: skipped "email" above the header\n' : "");
     expect((await buildsAs(KEYS, "--column 2", data)).stderr).toMatch(/as the header; --no-header/);
   });
 
@@ -44,6 +45,30 @@ describe("tables as people save them", () => {
     await buildsAs(["bo"], "--column 1 --header", "Title\nname,colour\nbo,blue\n");
     await buildsAs(["id", "1"], "--column 1 --no-header", "id,n\n1,2\n");
     await buildsAs(["admin", "user1", "user2"], "one.csv");
+  });
+
+  test.each([
+    ["rows that end in a separator", "id,email\n1,a@x.org,\n2,b@x.org,\n", 2, KEYS],
+    ["rows without their last cell", "name,colour,note\nann,red\nbo,blue\n", 1, ["ann", "bo"]],
+    ["columns with no name", "id,email,,,\n1,a@x.org,p,q,r\n2,b@x.org,p,q,r\n", 2, KEYS],
+    ["later rows that are fuller", "email\na@x.org\nb@x.org,Bo\nc@x.org,Cy\n", 1, [...KEYS, "c@x.org"]],
+    ["a title with a comma", "Sales, 2024\nid,email,note\n1,a@x.org,\n2,b@x.org,\n", 2, KEYS],
+    ["years for names", "Sales\nname,2023,2024\nann,1,2\nbo,3,4\n", 1, ["ann", "bo"]],
+  ])("--header takes no data for the header: %s", async (_, data, column, keys) => {
+    await workplace().buildsAs(keys, `--column ${column} --header`, data);
+  });
+
+  test("addresses above a row of words are not a title", async () => {
+    const data = "a@x.org,\nb@x.org,\nunknown,none\nc@x.org,12\n";
+    await workplace().buildsAs([...KEYS, "unknown", "c@x.org"], "--column 1", data);
+  });
+
+  test("what stands above the header in the key's column is named", async () => {
+    const { buildsAs } = workplace();
+    for (const column of ["name", "1 --header"]) {
+      const { stderr } = await buildsAs(["bo"], `--column ${column}`, "sep=,\nStaff\nann,\nname,colour\nbo,blue\n");
+      expect(stderr).toBe('bloomery: standard input:2: skipped "Staff", "ann" above the header\n');
+    }
   });
 
   test("a value that equals the column's name does not pass for the header", async () => {

@@ -12,6 +12,8 @@ const STEADY_ROWS = 6;
 const SEPARATORS = [",", ";", "\t"];
 /** The delimiter of a table with one column, whose cells may hold bare commas. */
 const NO_SEPARATOR = "\0";
+/** Excel's `sep=;`, as any separator splits it. */
+const SEPARATOR_LINE = /^sep=.?$/;
 
 const NUMBER = /^[\W\d]*\d[\W\d]*$/;
 /** What a value may look like, and a column's name never does: a number or date, an address, a URL, a digest. */
@@ -24,6 +26,8 @@ export interface Table {
   header?: Row;
   /** Set if the first row could be a header or data, and no flag said which. */
   doubtful?: Row;
+  /** The rows above the header that have something in the key's column. */
+  passedOver?: Row[];
 }
 
 /** The first rows, as one separator splits them. */
@@ -67,10 +71,13 @@ function likelyHeader({ rows, width }: Sample): Row {
   return full.find((row) => filledIn(row) > most / 2) ?? rows[0];
 }
 
-function withHeader(dialect: Dialect, header: Row, column: number): Table {
+function withHeader(dialect: Dialect, rows: Row[], header: Row, column: number): Table {
   const [, ...later] = header.cells;
   const isSpaced = later.length > 0 && dialect.encoding === "utf8" && later.every((cell) => cell[0] === " ");
-  return { dialect: { ...dialect, isSpaced: isSpaced && dialect.delimiter !== "\t" }, column, header };
+  const passedOver = rows.filter(
+    ({ start, cells }) => start < header.start && isFilled(cells[column] ?? "") && !SEPARATOR_LINE.test(cells[0]),
+  );
+  return { dialect: { ...dialect, isSpaced: isSpaced && dialect.delimiter !== "\t" }, column, header, passedOver };
 }
 
 function findNamed(samples: Sample[], name: string): Table | undefined {
@@ -97,7 +104,7 @@ function findNamed(samples: Sample[], name: string): Table | undefined {
     throw new Error(`columns ${numbers} are each named ${quoted(name)}; give --column a number, with --header`);
   }
   const delimiter = row.cells.length === 1 && samples.length > 1 ? NO_SEPARATOR : sample.dialect.delimiter;
-  return withHeader({ ...sample.dialect, delimiter }, row, columns[0]);
+  return withHeader({ ...sample.dialect, delimiter }, sample.rows, row, columns[0]);
 }
 
 function couldBeHeader(row: Row): boolean {
@@ -117,18 +124,34 @@ function isEvidentHeader(row: Row, below: Row[]): boolean {
   );
 }
 
+/** A title may mention an address or a URL, but is not one. */
+function hasValueIn({ cells }: Row, column: number): boolean {
+  const cell = (cells[column] ?? "").trim();
+  return NUMBER.test(cell) || (!cell.includes(" ") && VALUE_SHAPES.some((shape) => shape.test(cell)));
+}
+
+/** For a table that is said to have a header. Its rows may be ragged, so a doubt goes to the earlier row. */
+function statedHeader(sample: Sample, column: number): Row {
+  const { rows } = sample;
+  const likely = likelyHeader(sample);
+  const first = rows.find((row) => filledIn(row) > filledIn(likely) / 2) ?? likely;
+  const data = rows.findIndex((row) => hasValueIn(row, column));
+  return data >= 0 && rows[data].start <= first.start ? rows[Math.max(0, data - 1)] : first;
+}
+
 function findNumbered(sample: Sample, column: number, hasHeader: boolean | undefined): Table {
   const { dialect, rows } = sample;
-  const likely = likelyHeader(sample);
   if (hasHeader === false) return { dialect, column };
-  if (hasHeader) return withHeader(dialect, likely, column);
+  const isData = (row: Row) => hasValueIn(row, column) && !(hasHeader && row === rows[0]);
   // Only a title, which is less full than the header, may be above it.
   const header = rows.find(
     (row, at) =>
-      rows.slice(0, at).every((above) => filledIn(above) < filledIn(row) && !NUMBER.test(above.cells[column] ?? "")) &&
+      rows.slice(0, at).every((above) => filledIn(above) < filledIn(row) && !isData(above)) &&
       isEvidentHeader(row, rows.slice(at + 1, at + STEADY_ROWS)),
   );
-  if (header) return { ...withHeader(dialect, header, column), doubtful: header };
+  if (hasHeader) return withHeader(dialect, rows, header ?? statedHeader(sample, column), column);
+  if (header) return { ...withHeader(dialect, rows, header, column), doubtful: header };
+  const likely = likelyHeader(sample);
   return { dialect, column, doubtful: filledIn(likely) > 1 && couldBeHeader(likely) ? likely : undefined };
 }
 

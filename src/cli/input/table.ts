@@ -103,10 +103,14 @@ export class TableFormat implements Format {
       else if (/[^\s,;|"]/.test(piece.text.toString())) piece.fail(piece.text.indexOf(QUOTE), NEVER_CLOSED);
       return;
     }
-    const { header, doubtful, dialect } = this.table;
+    const { header, doubtful, dialect, column, passedOver = [] } = this.table;
     if (doubtful) {
       const [role, flag, other] = header ? ["the header", "--no-header", "data"] : ["data", "--header", "the header"];
       say(`${piece.place(doubtful.start)}: took ${listed(doubtful.cells)} as ${role}; ${flag} takes it as ${other}`);
+    }
+    if (passedOver.length > 0) {
+      const cells = listed(passedOver.map((row) => row.cells[column]));
+      say(`${piece.place(passedOver[0].start)}: skipped ${cells} above the header`);
     }
     if (header) {
       const columns = header.cells.map(normalName).join(dialect.delimiter);
