@@ -55,6 +55,15 @@ describe("lists as people save them", () => {
     expect(list()).toEqual(["k.gz"]);
   });
 
+  test.each([1, 512, 3 * 2 ** 20])("%i zeros may pad gzip, but hide no later member", async (length) => {
+    const padded = Buffer.concat([gzipSync("a\n"), Buffer.alloc(length)]);
+    const holed = Buffer.concat([padded, gzipSync("b\n")]);
+    const { buildsAs, fails } = workplace({ padded, holed });
+    await buildsAs(["a"], "padded -", padded);
+    await fails("build holed -o f", /holed: the gzip data is cut or damaged/);
+    await fails("build -o f", /input: the gzip data is cut or damaged/, holed);
+  });
+
   test("a line may have 16 MiB, and no more", async () => {
     const longest = "x".repeat(LIMIT);
     const { buildsAs, fails, succeeds } = workplace({ fits: `a\n${longest}\nb`, over: `a\r\n\r\n${longest}x\nb` });

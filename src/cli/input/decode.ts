@@ -7,6 +7,7 @@ import type { Chunks } from "./source.js";
 const HEAD_BYTES = 256;
 const SIGNATURE_BYTES = 4;
 const INFLATE_BYTES = 0x40000;
+const DAMAGED = "the gzip data is cut or damaged";
 
 const MARKS = { "utf-8": "efbbbf", "utf-16le": "fffe", "utf-16be": "feff" };
 const CONTAINERS = {
@@ -57,15 +58,31 @@ async function peek(chunks: Chunks): Promise<[Buffer, Chunks]> {
 
 async function* gunzip(chunks: Chunks): Chunks {
   const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
-  async function* copies(): Chunks {
-    for await (const chunk of chunks) yield Buffer.from(chunk);
+  let read = 0;
+  let filled = 0;
+  async function* copy(): Chunks {
+    for await (const chunk of chunks) {
+      let end = chunk.length;
+      while (end > 0 && chunk[end - 1] === 0) end--;
+      if (end > 0) filled = read + end;
+      read += chunk.length;
+      yield Buffer.from(chunk);
+    }
   }
+  const copies = copy();
+  // Without `return`, the pipeline leaves what it has not read to be looked at.
+  const input = { [Symbol.asyncIterator]: () => ({ next: () => copies.next() }) };
+  const inflater = createGunzip({ chunkSize: INFLATE_BYTES });
   try {
     // The last stream's iterator throws whatever went wrong.
-    yield* pipeline(copies(), createGunzip({ chunkSize: INFLATE_BYTES }), () => {});
+    yield* pipeline(input, inflater, () => {});
   } catch (error) {
-    throw codeOf(error)?.startsWith("Z_") ? new Error(`the gzip data is cut or damaged: ${reasonOf(error)}`) : error;
+    throw codeOf(error)?.startsWith("Z_") ? new Error(`${DAMAGED}: ${reasonOf(error)}`) : error;
   }
+  // zlib takes a zero after a member for padding, and stops there whatever follows. A crash leaves such holes in logs.
+  do {
+    if (filled > inflater.bytesWritten) throw new Error(`${DAMAGED}: more data follows a gap of zeros`);
+  } while (!(await copies.next()).done);
 }
 
 async function* transcode(chunks: Chunks, encoding: string): Chunks {
@@ -88,7 +105,7 @@ export function isVerbatim(encoding = "utf-8"): boolean {
 export async function* decode(name: string, raw: Chunks, encoding = "utf-8"): Chunks {
   let [head, chunks] = await peek(raw);
   if (isGzip(name, head)) {
-    if (head.length === 0) throw new Error("the gzip data is cut or damaged: the file is empty");
+    if (head.length === 0) throw new Error(`${DAMAGED}: the file is empty`);
     [head, chunks] = await peek(gunzip(chunks));
   }
   checkHead(head, encoding);
