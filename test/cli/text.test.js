@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { expectSameBytes } from "../support/expect.js";
 import { named } from "../support/keys.js";
-import { filterOf, lines, workplace } from "./run.js";
+import { expectFailure, filterOf, lines, workplace } from "./run.js";
 
 const KEYS = ["heiå", "日本", "😀", "two words", "42"];
 const CLEAN = lines(KEYS);
@@ -92,6 +92,12 @@ describe("encodings", () => {
     [latin1("PK\x03\x04\xff"), "", /spreadsheet/],
     [filterOf([]).toBytes(), "", /is a filter/],
   ])("nothing is guessed (%#)", (data, flags, message) => workplace().fails(`build -o f${flags}`, message, data));
+
+  test("an argument that is not UTF-8 is refused, not called absent", async () => {
+    const { shell } = workplace({ f: filterOf([latin1("caf\xe9")]) });
+    expectFailure(await shell("bloomery check f --encoding binary $'caf\\xe9'"), /standard input.*--encoding/);
+    expect((await shell("echo $'caf\\xe9' | bloomery check f -c --encoding binary")).stdout).toBe("1\n");
+  });
 
   test("a label names the encoding, and binary keeps the bytes", async () => {
     const { buildsAs, succeeds } = workplace();

@@ -19,6 +19,11 @@ async function checkKeys(path: string, texts: string[], flags: CheckFlags): Prom
   const lookup = await openUnusual(path, flags);
   const keys = texts.map((text) => lookup?.keyOf?.(Buffer.from(text)) ?? text);
   const answers = await (lookup ? lookup.hasMany(keys) : askLocal(path, keys));
+  // Node has already replaced an argument's invalid bytes, so the answer may be about another key.
+  const garbled = texts.find((text, at) => !answers[at] && text.includes("\ufffd"));
+  if (garbled) {
+    throw new CommandError(`${quoted(garbled)} may not be UTF-8; give it on standard input, with --encoding if needed`);
+  }
   const matches = texts.filter((_, at) => answers[at] === (flags.invertMatch ? 0 : 1));
   if (texts.length === 1 && !answers[0] && !flags.quiet && (await isRegularFile(texts[0]))) {
     say(`took ${quoted(texts[0])} as a key; --input reads the keys in that file`);
