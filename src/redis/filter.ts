@@ -173,11 +173,11 @@ export class RedisFilter {
   async merge(other: BloomFilter): Promise<void> {
     if (!other?.contents) throw wrongType("other", "a BloomFilter", other);
     checkMergeable(mergeableOf(this.#home.head), other);
-    const { store } = other;
+    const [store] = other.contents().stores;
     // As for a save: a `clear` meanwhile must leave these bits alone.
     store.readers++;
     try {
-      await this.eachShard((shard) => shard.merge(store.view().subarray(shard.offset, shard.offset + shard.length)));
+      await this.eachShard((shard) => shard.merge(store));
     } finally {
       store.readers--;
     }

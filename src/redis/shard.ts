@@ -1,6 +1,7 @@
 // One string of a filter, and the commands on it. Each checks the marker in the script that does the work.
 
 import { FilterError } from "../errors.js";
+import type { Store } from "../stores/store.js";
 import { type Argument, type Delivery, isRefusal, type Reply, type Server } from "./client.js";
 import { replaced, titleOf, translated } from "./failures.js";
 import { ACTIVATE, ALLOCATE, CHECK, COUNT_BITS, OR_BLOCKS, OR_SHARD, READ_BLOCKS, READ_SHARD } from "./scripts.js";
@@ -75,9 +76,10 @@ export class Shard {
     return this.orWhole([Buffer.concat([this.marker, bits]), "before"], delivery);
   }
 
-  /** ORs in a whole shard of bits, which are copied at once. */
-  async merge(bits: Uint8Array): Promise<void> {
-    const copy = Buffer.concat([this.marker, bits]);
+  /** ORs in this shard's part of a local filter's bits, which is copied at once. */
+  async merge(store: Store): Promise<void> {
+    const copy = Buffer.concat([this.marker], MARKER_BYTES + this.length);
+    store.copyOut(this.offset, MARKER_BYTES, this.length, copy);
     if (await this.orWhole([copy])) return;
     for (let at = 0; at < this.length; at += COMMAND_BLOCKS * BLOCK_BYTES) {
       const masks = copy.subarray(MARKER_BYTES + at).subarray(0, COMMAND_BLOCKS * BLOCK_BYTES);

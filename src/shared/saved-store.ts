@@ -23,7 +23,7 @@ export class SavedStore extends SharedStore {
   override copyOut(at: number, address: number, length?: number, bytes?: Uint8Array): number {
     const copied = super.copyOut(at, address, length, bytes);
     if (!this.kept && this.wasCleared()) {
-      throw new FilterError("CHANGED", "The filter was cleared through another handle while it was being saved");
+      throw new FilterError("CHANGED", "The filter was cleared through another handle while it was being copied");
     }
     return copied;
   }

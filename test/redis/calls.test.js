@@ -3,6 +3,7 @@
 import { inspect } from "node:util";
 import { BloomFilter, plan } from "bloomery";
 import { RedisFilter } from "bloomery/redis";
+import { SharedBloomFilter } from "bloomery/shared";
 import { createClientPool, createSentinel } from "redis";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { expectSameBytes, filterError } from "../support/expect.js";
@@ -92,13 +93,25 @@ describe.skipIf(!REDIS)("RedisFilter", () => {
     expect(error.mayBeNew.length).toBeLessThan(180);
   });
 
-  test("merge uploads the bits of the call, though the local filter is cleared meanwhile", async () => {
-    const options = { capacity: 9e6 };
-    const [wide, local] = [await RedisFilter.create(client, "wide", options), localWith(options, integers(500))];
+  // More shards than are uploaded at once.
+  const SIX_SHARDS = { capacity: 9e6 };
+
+  test.each([
+    ["plain", BloomFilter],
+    ["shared", SharedBloomFilter],
+  ])("merge uploads the bits of the call, though a %s filter is cleared meanwhile", async (_, kind) => {
+    const [wide, local] = [await RedisFilter.create(client, "wide", SIX_SHARDS), kind.from(integers(500), SIX_SHARDS)];
     const merging = wide.merge(local);
     local.clear();
     await merging;
     expect(countOnes(await wide.hasMany(integers(500)))).toBe(500);
+  });
+
+  test("merge rejects if a shared filter is cleared through another handle meanwhile", async () => {
+    const shared = SharedBloomFilter.from(integers(500), SIX_SHARDS);
+    const merging = (await RedisFilter.create(client, "wide", SIX_SHARDS)).merge(shared);
+    SharedBloomFilter.attach(shared.share()).clear();
+    await expect(merging).rejects.toThrow(filterError("CHANGED"));
   });
 
   test("refuses bad keys and arguments, and adds nothing", async () => {
