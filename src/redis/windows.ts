@@ -12,8 +12,15 @@ function sliceOf(keys: Keys, first: number, end: number): Keys {
   return { bytes: keys.bytes, offsets: keys.offsets.subarray(first, end + 1) };
 }
 
+/** Later windows are read after the call has returned its promise, and the caller may have emptied its batch by then. */
+function pinned<T>(items: T): T {
+  if (Array.isArray(items)) return items.length < WINDOW_KEYS ? items : (items.slice() as T);
+  return items instanceof Set && items.size >= WINDOW_KEYS ? ([...items] as T) : items;
+}
+
 /** The hashes of the keys, in order. Nothing waits in the workspace between two windows. */
-export function* hashWindows(hashing: Hashing, keys: Keys): Generator<BigUint64Array> {
+export function* hashWindows(hashing: Hashing, given: Keys): Generator<BigUint64Array> {
+  const keys = pinned(given);
   const count = countKeys(keys);
   if (count === undefined) {
     yield* hashItems(hashing, keys as Iterable<unknown>, (key) => key);
@@ -36,7 +43,7 @@ export function* hashItems<T>(
   const stager = new Stager((count, starts) => list.sink(count, starts));
   let position = 0;
   try {
-    for (const item of items) {
+    for (const item of pinned(items)) {
       stager.push(keyOf(item), position++);
       if (position % WINDOW_KEYS > 0) continue;
       stager.flush();

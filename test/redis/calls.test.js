@@ -114,6 +114,21 @@ describe.skipIf(!REDIS)("RedisFilter", () => {
     await expect(merging).rejects.toThrow(filterError("CHANGED"));
   });
 
+  test.each([
+    ["an array", (keys) => keys, (array) => array.splice(0)],
+    ["a Set", (keys) => new Set(keys), (set) => set.clear()],
+  ])("takes every key of %s that is emptied as soon as the call has started", async (_, collect, empty) => {
+    const local = localWith(OPTIONS);
+    for (const [method, prefix] of Object.entries({ addMany: "a", hasMany: "a", dedupe: "b" })) {
+      const keys = collect(named(prefix, count));
+      const [expected, call] = [local[method](keys), filter[method](keys)];
+      empty(keys);
+      const answer = await call;
+      expect(answer.length ?? answer).toBe(expected.length ?? expected);
+    }
+    await expectSameFilter(filter, local);
+  });
+
   test("refuses bad keys and arguments, and adds nothing", async () => {
     await expect(filter.add(null)).rejects.toThrow(/^The key must be/);
     await expect(filter.has(1.5)).rejects.toThrow(RangeError);
