@@ -53,8 +53,9 @@ export class Shard {
     await this.run(CHECK, []);
   }
 
-  countBits(): Promise<number> {
-    return this.run(COUNT_BITS, []) as Promise<number>;
+  async countBits(): Promise<number> {
+    // With `stringNumbers`, ioredis gives the count as text.
+    return Number(await this.run(COUNT_BITS, []));
   }
 
   read(): Promise<Buffer> {

@@ -129,6 +129,13 @@ describe.skipIf(!REDIS)("RedisFilter", () => {
     await expectSameFilter(filter, local);
   });
 
+  test("stats are right with a client that gives numbers as strings", async () => {
+    const textual = await connectForTest("ioredis", server, { password: "open-sesame", stringNumbers: true });
+    const wide = await RedisFilter.create(textual, "wide", THREE_SHARDS);
+    await wide.addMany(integers(500));
+    expect(await wide.stats()).toMatchObject(localWith(THREE_SHARDS, integers(500)).stats());
+  });
+
   test("refuses bad keys and arguments, and adds nothing", async () => {
     await expect(filter.add(null)).rejects.toThrow(/^The key must be/);
     await expect(filter.has(1.5)).rejects.toThrow(RangeError);
