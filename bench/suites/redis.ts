@@ -149,8 +149,12 @@ async function scalingRow(server: Node | NodeCluster, sizes: Sizes): Promise<(st
     const rates = await bestRates({ write, read }, sizes.rounds);
     const ceilings = [];
     for (const prepare of [write, read]) {
-      const { amount, work } = prepare();
-      ceilings.push(amount / (await mostGrowth(nodes, /^used_cpu_(?:sys|user):([\d.]+)/gm, work)));
+      let best = 0;
+      for (let round = 0; round < sizes.rounds; round++) {
+        const { amount, work } = prepare();
+        best = Math.max(best, amount / (await mostGrowth(nodes, /^used_cpu_(?:sys|user):([\d.]+)/gm, work)));
+      }
+      ceilings.push(best);
     }
     return [nodes.length, memory / 1e6, ...[rates.write, rates.read, ...ceilings].map((rate) => rate / 1000)];
   } finally {

@@ -79,6 +79,16 @@ describe("tables as people save them", () => {
     await workplace().buildsAs(["Doe, Jo", "Roe, Al"], "--column name", 'name\nDoe, Jo\n"Roe, Al"\n');
   });
 
+  test("in one column, a late row that has a separator gets a warning, unless it is quoted", async () => {
+    const { buildsAs } = workplace();
+    const keys = Array.from({ length: 200 }, (_, at) => `k${at}@x`);
+    const rows = keys.join("\n");
+    const { stderr } = await buildsAs([...keys, "b@x,Bo"], "--column 1", `${rows}\nb@x,Bo\n`);
+    expect(stderr).toMatch(/input:201: .*--delimiter/);
+    expect((await buildsAs([...keys, "b@x,Bo"], "--column 1", `${rows}\n"b@x,Bo"\n`)).stderr).toBe("");
+    await buildsAs([...keys, "b@x"], "--column 1 --delimiter ,", `${rows}\nb@x,Bo\n`);
+  });
+
   test("--delimiter splits plainly, with no header and no quoting", async () => {
     const { buildsAs } = workplace();
     await buildsAs(["ABCDEF", "012345"], "--delimiter : --column 1", "ABCDEF:x\r\n012345:7\r\n");

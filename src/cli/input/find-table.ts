@@ -155,6 +155,12 @@ function findNumbered(sample: Sample, column: number, hasHeader: boolean | undef
   return { dialect, column, doubtful: filledIn(likely) > 1 && couldBeHeader(likely) ? likely : undefined };
 }
 
+/** In a table that was taken for one column, the offset of a row that may have more, or -1. */
+export function findUnsplitRow(text: Buffer, { dialect }: Table): number {
+  if (dialect.delimiter !== NO_SEPARATOR || !SEPARATORS.some((separator) => text.includes(separator))) return -1;
+  return text.toString("latin1").search(/^[^",;\t\r\n]+[,;\t]/m);
+}
+
 /** Returns nothing if it needs more of the text, or if `isAll` and there are no rows. */
 export function findTable(text: Buffer, extension: string, flags: InputFlags, isAll: boolean): Table | undefined {
   const { column, delimiter } = flags;

@@ -7,7 +7,7 @@ import { MAX_KEY_BYTES } from "../../staging/key.js";
 import { CommandError, listed, say, warn } from "../messages.js";
 import { counted } from "../units.js";
 import { fields } from "./fields.js";
-import { findTable, normalName, type Table } from "./find-table.js";
+import { findTable, findUnsplitRow, normalName, type Table } from "./find-table.js";
 import {
   type Consumer,
   CR,
@@ -85,6 +85,11 @@ export class TableFormat implements Format {
     if (!table) {
       this.begin(piece, isLast);
       return;
+    }
+    const unsplit = this.hasWarned ? -1 : findUnsplitRow(piece.text, table);
+    if (unsplit >= 0) {
+      this.hasWarned = true;
+      warn(`${piece.place(unsplit)}: the table has one column, so this whole row is a key; --delimiter splits it`);
     }
     const { delimiter, isSpaced } = table.dialect;
     // Hashing may fold the case of staged text, so a letter cannot be looked for there.
