@@ -29,6 +29,19 @@ export function hashKey(start: usize, end: usize, seed: u32, flags: u32): u64 {
   return xxh64(start, u32(end - start), seed);
 }
 
+function hashAt(text: usize, starts: usize, ends: usize, key: u32, seed: u32, flags: u32, hashes: usize): void {
+  const start = text + load<u32>(starts + key);
+  const end = text + load<u32>(ends + key);
+  const hash = flags ? hashKey(start, end, seed, flags) : inline.always(xxh64(start, u32(end - start), seed));
+  store<u64>(hashes + key * 2, hash);
+}
+
+/** Whether the first three keys have one length. The rest then most likely have it too, as ids and digests do. */
+function startsEven(starts: usize, ends: usize): bool {
+  const length = load<u32>(ends) - load<u32>(starts);
+  return load<u32>(ends, 4) - load<u32>(starts, 4) === length && load<u32>(ends, 8) - load<u32>(starts, 8) === length;
+}
+
 /** `work` needs 512 bytes, and 4 more for each key. */
 export function hashKeys(
   text: usize,
@@ -40,9 +53,10 @@ export function hashKeys(
   hashes: usize,
   work: usize,
 ): void {
-  if (count < CHAINED_KEYS) {
+  // Keys of one length gain nothing from chains, and ids go through `addLines` a tenth sooner without.
+  if (count < CHAINED_KEYS || inline.always(startsEven(starts, ends))) {
     for (let key: u32 = 0; key < count * 4; key += 4) {
-      store<u64>(hashes + key * 2, hashKey(text + load<u32>(starts + key), text + load<u32>(ends + key), seed, flags));
+      inline.always(hashAt(text, starts, ends, key, seed, flags, hashes));
     }
     return;
   }
@@ -56,10 +70,7 @@ export function hashKeys(
   }
   for (let head = work; head < links; head += 4) {
     for (let key = load<i32>(head); key >= 0; key = load<i32>(links + key)) {
-      const start = text + load<u32>(starts + key);
-      const end = text + load<u32>(ends + key);
-      const hash = flags ? hashKey(start, end, seed, flags) : inline.always(xxh64(start, u32(end - start), seed));
-      store<u64>(hashes + key * 2, hash);
+      inline.always(hashAt(text, starts, ends, key, seed, flags, hashes));
     }
   }
 }

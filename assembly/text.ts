@@ -13,17 +13,18 @@ function nextNonAscii(at: usize, end: usize): usize {
  * place. Returns false if two lone surrogates fused across the boundary of two strings.
  */
 export function unitsToBytes(text: usize, length: u32, ends: usize, count: u32): bool {
-  // `at` is always a character that is not ASCII, or the end of the text; `unit` is its index in UTF-16.
-  let at = inline.always(nextNonAscii(text, text + length));
-  let unit = u32(at - text);
+  // `unit` is the index of `at` in UTF-16. They pass the end of a string only over ASCII.
+  let at = text;
+  let unit: u32 = 0;
   for (const last = ends + count * 4; ends < last; ends += 4) {
     const end = load<u32>(ends);
     while (unit < end) {
       const bytes = clz(~(u32(load<u8>(at)) << 24));
-      at += bytes;
-      unit += 1 + (bytes >> 2);
-      if (unit > end) return false;
-      if (load<i8>(at) >= 0 || unit === end) {
+      if (bytes) {
+        at += bytes;
+        unit += 1 + (bytes >> 2);
+        if (unit > end) return false;
+      } else {
         const next = inline.always(nextNonAscii(at, text + length));
         unit += u32(next - at);
         at = next;

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
 // A character's code ends in the four bits that it stands for. These are common in minified code, which helps gzip.
-const LETTERS = " arstefg(i:;,=.o";
+const LETTERS = "0arstefg():+,=no";
 
 /** Two characters a byte. Unlike base64, that lets gzip see the repeats: 0.8 KB less for the core. @returns {string} */
 export function inlinedWasm(/** @type {string} */ path) {

@@ -57,7 +57,7 @@ function headlineOf(timings: Timings): Table {
 }
 
 export function run({ quick }: SuiteOptions): Report {
-  const timings = measureHeadline(quick ? 10_000 : 1e6, quick ? 1 : 7, nativeBaseline());
+  const timings = measureHeadline(quick ? 10_000 : 1e6, quick ? 1 : 15, nativeBaseline());
   const capacities = Object.keys(timings) as Capacity[];
   const bars = (["addLines", "addMany", "add", "peerAdd"] as const).map((call) => ({
     label: call === "peerAdd" ? "bloomfilter 1.1.0 add" : `bloomery ${call}`,

@@ -171,3 +171,14 @@ test("long runs of text with a few keys past Latin-1 agree with single calls", (
     expectSameBytes(filter.toBytes(), bytes);
   }
 });
+
+test.each([{}, { trim: true, ignoreAsciiCase: true }])(
+  "a batch that only starts with keys of one length: %o",
+  (flags) => {
+    const keys = Array.from({ length: 300 }, (_, at) => ` Key${"x".repeat(at < 3 ? 0 : at % 70)}${1000 + at}`);
+    const [single, bulk] = [0, 1].map(() => new BloomFilter({ capacity: 1000, ...flags }));
+    for (const key of keys) single.add(key);
+    bulk.addMany(keys);
+    expectSameBytes(bulk.toBytes(), single.toBytes());
+  },
+);
