@@ -10,7 +10,7 @@ import type { Shape } from "./keys.js";
 export function nativeBaseline(): ((shape: Shape, lines: Uint8Array, capacity: number) => number) | undefined {
   const program = process.env.NATIVE_BASELINE;
   if (!program) {
-    console.log("NATIVE_BASELINE is not set, so there is no comparison with native code.");
+    console.error("NATIVE_BASELINE is not set, so there is no comparison with native code.");
     return;
   }
   const folder = mkdtempSync(join(tmpdir(), "bloomery-"));

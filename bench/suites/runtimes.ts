@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { OUR_CALLS, speedup, type Timings } from "../lib/headline.js";
+import { OUR_CALLS, speedup, type Timings, timeRatio } from "../lib/headline.js";
 import { figure, geometricMean, type Report, type SuiteOptions } from "../lib/report.js";
 
 /** Where .ci/run installs them, and what each needs to run TypeScript. */
@@ -25,9 +25,11 @@ export function run({ quick }: SuiteOptions): Report {
       const cells = OUR_CALLS.map(
         (call) => `${figure(geometricMean(times[call] ?? []))} (${figure(speedup(times, call))}×)`,
       );
-      rows.push([`${name} ${version}, ${capacity}`, ...cells]);
+      const overNative = times.native ? figure(timeRatio(times, "addLines", "native")) : "";
+      const atStrictRate = figure(timeRatio(times, "strictLines", "addLines"));
+      rows.push([`${name} ${version}, ${capacity}`, ...cells, overNative, atStrictRate]);
     }
   }
-  const head = ["ns a key (over bloomfilter)", ...OUR_CALLS];
+  const head = ["ns a key (over bloomfilter)", ...OUR_CALLS, "addLines time over native", "at 1e-6 over 1%"];
   return { tables: [{ id: "runtimes", title: "Other runtimes", head, rows }], targets: [] };
 }
