@@ -28,6 +28,7 @@ export type FilterErrorCode =
 /** Any failure that is neither a wrong argument (`TypeError`, `RangeError`) nor the system's own error. */
 export class FilterError extends Error {
   override readonly name = "FilterError";
+  /** The cause, for a program to test. */
   declare readonly code: FilterErrorCode;
 
   constructor(code: FilterErrorCode, message: string, options?: { cause?: unknown }) {

@@ -5,7 +5,9 @@ export type Key = string | Uint8Array | number | bigint;
 
 /** Keys that lie back to back, as in Apache Arrow: key `i` is `bytes` from `offsets[i]` up to `offsets[i + 1]`. */
 export interface PackedKeys {
+  /** The keys, back to back. */
   bytes: Uint8Array;
+  /** One entry more than there are keys. */
   offsets: Uint32Array | Int32Array;
 }
 
@@ -48,9 +50,13 @@ export interface FilterStats {
 
 /** A set that may err in one direction only: a key that was added always tests present. */
 export interface Filter {
+  /** Which of the five kinds it is. */
   readonly kind: FilterKind;
+  /** The seed of the hash. */
   readonly seed: number;
+  /** Whether A to Z count as a to z. */
   readonly ignoreAsciiCase: boolean;
+  /** Whether ASCII white space around a key is ignored. */
   readonly trim: boolean;
   /** Saved with the filter. Change it freely, within 2 KiB of JSON. */
   metadata: Record<string, JsonValue>;

@@ -24,7 +24,9 @@ export type BloomFilterOptions = FilterOptions & (Sizing | { bits: number; hashe
 
 /** How full a plain Bloom filter is, and how it is built. */
 export interface BloomFilterStats extends FilterStats {
+  /** Whether a key's bits lie in one page, or anywhere. */
   layout: "blocked" | "classic";
+  /** The size of the filter. */
   bits: number;
   /** The bits that each key sets. */
   hashes: number;

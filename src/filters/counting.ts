@@ -30,6 +30,7 @@ export interface CountingBloomFilterOptions extends FilterOptions {
 
 /** How full a counting filter is. */
 export interface CountingBloomFilterStats extends FilterStats {
+  /** The number of four-bit counters. */
   counters: number;
   /** The counters of each key. */
   hashes: number;

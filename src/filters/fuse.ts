@@ -19,6 +19,7 @@ export interface FuseFilterOptions extends FilterOptions {
 
 /** What a fuse filter holds. `estimatedCount` is the exact number of its distinct hashes. */
 export interface FuseFilterStats extends FilterStats {
+  /** The width of a fingerprint. The rate is 2 to the minus that. */
   fingerprintBits: 8 | 16 | 32;
 }
 

@@ -9,6 +9,7 @@ import type { Sizing } from "../types.js";
 export interface Plan {
   /** The bytes of its bits; a file is about 0.2% larger. */
   byteLength: number;
+  /** The size over the capacity. */
   bitsPerKey: number;
   /** The bits that each key sets. */
   hashes: number;

@@ -26,6 +26,7 @@ export interface ScalableBloomFilterOptions extends FilterOptions {
 
 /** How far a scalable filter has grown. Its `capacity` is the count at which it grows next. */
 export interface ScalableBloomFilterStats extends FilterStats {
+  /** How many layers it has grown to. */
   layers: number;
 }
 

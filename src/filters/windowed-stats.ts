@@ -7,7 +7,9 @@ import type { FilterStats } from "../types.js";
 
 /** How full a windowed filter is. `estimatedCount` is all that it remembers, which is up to a generation more. */
 export interface WindowedBloomFilterStats extends FilterStats {
+  /** How long a key is remembered at least. */
   windowMs: number;
+  /** The parts into which a window is cut. */
   generations: number;
   /** The distinct keys of the fullest window that it remembers. `overCapacity` holds this against the capacity. */
   estimatedWindowCount: number;

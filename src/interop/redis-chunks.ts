@@ -12,7 +12,9 @@ const MAX_PIECE_BYTES = 0x1000000;
 
 /** One reply of `BF.SCANDUMP`, and the arguments of one `BF.LOADCHUNK`. */
 export interface RedisBloomChunk {
+  /** The iterator that goes with the data in `BF.LOADCHUNK`. */
   iterator: number;
+  /** The header, or a piece of the bits. */
   data: Uint8Array;
 }
 

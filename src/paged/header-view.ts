@@ -4,10 +4,15 @@ import type { PagedFile } from "./paged-file.js";
 
 /** What a saved filter's header says. */
 export interface FilterHeader {
+  /** Which of the five kinds it is. */
   readonly kind: FilterKind;
+  /** The seed of the hash. */
   readonly seed: number;
+  /** Whether A to Z count as a to z. */
   readonly ignoreAsciiCase: boolean;
+  /** Whether ASCII white space around a key is ignored. */
   readonly trim: boolean;
+  /** The metadata that it was saved with. */
   readonly metadata: Record<string, JsonValue>;
   /** The distinct keys that the filter was sized for. */
   readonly capacity: number;

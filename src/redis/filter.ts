@@ -47,8 +47,11 @@ function append(answers: Answers, results: Uint8Array): void {
 export class RedisFilter {
   /** Its name in Redis, with which all of its keys start. */
   readonly name: string;
+  /** The seed of the hash. */
   readonly seed: number;
+  /** Whether A to Z count as a to z. */
   readonly ignoreAsciiCase: boolean;
+  /** Whether ASCII white space around a key is ignored. */
   readonly trim: boolean;
   /** As it was given at creation. Changes to this object stay in this process. */
   readonly metadata: Readonly<Record<string, JsonValue>>;
