@@ -96,6 +96,7 @@ describe.each([BloomFilter, SharedBloomFilter])("a call on a $name rejects", (Fi
 test("wrong arguments and the system's errors", async () => {
   const [filter, path] = [new BloomFilter(options), fileOf("a\nb")];
   for (const threads of [0, 1.5, 257]) await expect(addFile(filter, path, { threads })).rejects.toThrow(RangeError);
+  expect(await addFile(new BloomFilter(options), path, { threads: 256 })).toBe(2);
   await expect(addFile(filter, path, { threads: "2" })).rejects.toThrow(TypeError);
   await expect(addFile(filter, path, { signal: AbortSignal.abort(new Error("early")) })).rejects.toThrow("early");
   await expect(addFile(filter, `${path}.missing`)).rejects.toMatchObject({ code: "ENOENT" });
